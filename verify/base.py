@@ -1,0 +1,46 @@
+"""What every layer shares: array types, the error for bad input, and random streams."""
+
+import difflib
+import hashlib
+import math
+from collections.abc import Iterable
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+Rng = np.random.Generator
+
+
+class InputError(ValueError):
+    """Bad input. The message names the argument, its value and the remedy."""
+
+
+def whole_number(name: str, value: Any, low: int, high: int | None = None) -> int:
+    """Return `value` as an int in [low, high]. Whole floats such as 1e6 count."""
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if is_number and low <= value < math.inf and value == int(value):
+        if high is None or value <= high:
+            return int(value)
+    allowed = f"of at least {low}" if high is None else f"from {low} to {high:,}"
+    raise InputError(f"{name} is {value!r}. Use a whole number {allowed}.")
+
+
+def one_of(name: str, value: Any, allowed: Iterable[str]) -> str:
+    """Return `value` if it is allowed; otherwise name the nearest value that is."""
+    options = list(allowed)
+    if isinstance(value, str) and value in options:
+        return value
+    nearest = difflib.get_close_matches(str(value).lower(), options, n=1)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    raise InputError(f"{name} is {value!r}.{hint} Use one of: {', '.join(options)}.")
+
+
+def stream(seed: int, *key: int | str) -> Rng:
+    """An independent generator for each (seed, key), the same in every process."""
+    # Hashing the text keeps 7, (7, 0) and (7, 0, 0) apart; SeedSequence pads them into one.
+    text = "/".join(map(str, (whole_number("seed", seed, 0), *key)))
+    return np.random.default_rng(int.from_bytes(hashlib.sha256(text.encode()).digest()))
