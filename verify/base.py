@@ -21,10 +21,9 @@ class InputError(ValueError):
 
 def whole_number(name: str, value: Any, low: int, high: int | None = None) -> int:
     """Return `value` as an int in [low, high]. Whole floats such as 1e6 count."""
-    is_number = isinstance(value, Real) and not isinstance(value, bool)
-    if is_number and low <= value < math.inf and value == int(value):
-        if high is None or value <= high:
-            return int(value)
+    number: Any = value if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+    if low <= number < (math.inf if high is None else high + 1) and number == int(number):
+        return int(number)
     allowed = f"of at least {low}" if high is None else f"from {low} to {high:,}"
     raise InputError(f"{name} is {value!r}. Use a whole number {allowed}.")
 

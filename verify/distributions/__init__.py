@@ -1,0 +1,1 @@
+"""Laws of (X, Y), the catalogue, and the audit of conditions (i)-(iii)."""

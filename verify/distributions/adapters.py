@@ -1,0 +1,111 @@
+"""Accept whatever a user calls a law: SciPy's three kinds, lists, and their own objects."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from verify.base import Floats, InputError, Rng
+from verify.distributions.laws import Affine, Independent, Law, Mixture, Spherical
+from verify.distributions.user_code import blame
+
+_NORMAL, _STUDENT = type(stats.multivariate_normal()), type(stats.multivariate_t())
+
+
+class Foreign(Law):
+    """A law given by someone else's functions, whose every answer is checked."""
+
+    def __init__(
+        self,
+        name: str,
+        sample: Callable[[int, Rng], Any],
+        log_density: Callable[[Floats], Any],
+        quantile: Callable[[Floats], Any] | None = None,
+    ) -> None:
+        self.name, self._sample, self._log_density = name, sample, log_density
+        self._quantile, self.cube_dim = quantile, int(quantile is not None)
+        with blame(f"The sampler of {name}"):
+            self.dim = np.size(sample(11, np.random.default_rng(0))) // 11
+        self.log_density(self.sample(self.dim + 2, np.random.default_rng(0)))
+
+    def sample(self, n: int, rng: Rng) -> Floats:
+        with blame(f"The sampler of {self.name}"):
+            x = np.asarray(self._sample(n, rng), dtype=float)
+        # SciPy drops axes of length one.
+        if not x.size or np.squeeze(x).shape != tuple(s for s in (n, self.dim) if s != 1):
+            raise InputError(
+                f"The sampler of {self.name} gave shape {x.shape} when asked for {n} points. "
+                "Return shape (n, d), with one row for each point."
+            )
+        if not np.isfinite(x).all():
+            raise InputError(
+                f"The sampler of {self.name} gave {x[~np.isfinite(x)][0]}. "
+                "Check its parameters: every point must be finite."
+            )
+        return x.reshape(n, self.dim)
+
+    def from_cube(self, u: Floats, rng: Rng) -> Floats:
+        return np.asarray(self._quantile(u), float) if self._quantile else self.sample(len(u), rng)
+
+    def log_density(self, x: Floats) -> Floats:
+        with blame(f"The log density of {self.name}"), np.errstate(all="ignore"):
+            logs = np.asarray(self._log_density(x), dtype=float)
+        if logs.size != len(x):
+            raise InputError(
+                f"The log density of {self.name} gave shape {logs.shape} for x of shape {x.shape}. "
+                "Return one value for each row of x."
+            )
+        # A formula such as log(x) gives NaN outside its support.
+        return np.where(np.isnan(logs), -np.inf, logs).reshape(len(x))
+
+
+def as_law(law: Any) -> Law:
+    """A `Law` for a SciPy distribution, a list of laws, or an object with the two methods."""
+    if isinstance(law, Law):
+        return law
+    if isinstance(law, type):
+        raise InputError(f"The law is the class {law.__name__}. Call it: {law.__name__}().")
+    if isinstance(law, list | tuple) and law:
+        return Independent([as_law(part) for part in law])
+    if isinstance(law, stats.Mixture):
+        return Mixture([as_law(part) for part in law.components], np.asarray(law.weights))
+    if isinstance(law, _NORMAL):
+        return _elliptical(law.mean, law.cov, np.inf)
+    if isinstance(law, _STUDENT):
+        return _elliptical(law.loc, law.shape, law.df)
+    name = getattr(getattr(law, "dist", law), "name", None) or type(law).__name__
+    if hasattr(law, "sample") and hasattr(law, "log_density"):
+        return Foreign(name, law.sample, law.log_density)
+    if hasattr(law, "support") and np.ndim(law.support()[0]):
+        raise InputError(
+            f"The law {name} has array parameters. For independent coordinates, give a list of "
+            "laws with one number for each parameter."
+        )
+    if hasattr(law, "pmf") and (not hasattr(law, "pdf") or law.pmf(law.median()) > 0):
+        raise InputError(
+            f"The law {name} is discrete. The theorem needs X to have a density, since tied "
+            "distances have no nearest neighbour. Use a continuous law."
+        )
+    if hasattr(law, "icdf"):
+        return Foreign(name, lambda n, rng: law.sample(n, rng=rng), law.logpdf, law.icdf)
+    if hasattr(law, "rvs") and hasattr(law, "logpdf"):
+        # SciPy's fallback quantile solves an equation for each point, which is far too slow.
+        quick = getattr(type(getattr(law, "dist", law)), "_ppf", None)
+        quantile = None if quick in (None, stats.rv_continuous._ppf) else law.ppf
+        return Foreign(name, lambda n, rng: law.rvs(size=n, random_state=rng), law.logpdf, quantile)
+    raise InputError(
+        f"The law is {law!r}. Use a continuous scipy.stats distribution, a list of them, or an "
+        "object with the methods sample(n, rng) and log_density(x)."
+    )
+
+
+def _elliptical(centre: Floats, shape: Floats, df: float) -> Law:
+    try:
+        root = np.linalg.cholesky(shape)
+    except np.linalg.LinAlgError:
+        raise InputError(
+            f"The covariance {shape.tolist()} is singular, so X has no density. "
+            "Use a positive definite one."
+        ) from None
+    return Affine(Spherical(len(centre), df), np.asarray(root, float), np.asarray(centre, float))

@@ -1,0 +1,60 @@
+"""Building blocks that make laws from papers short to write."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from verify.base import Floats, InputError
+from verify.distributions.adapters import as_law
+from verify.distributions.laws import Affine, Mixture
+
+SUM_TOLERANCE = 1e-6  # probabilities computed in float32 still pass
+
+
+def mixture(laws: Iterable[Any], weights: ArrayLike | None = None) -> Mixture:
+    """A mixture of laws of one dimension. The weights are equal unless given."""
+    return weighted(laws, weights, "laws", "weights")
+
+
+def weighted(laws: Iterable[Any], weights: ArrayLike | None, what: str, shares: str) -> Mixture:
+    """`mixture`, with the two arguments' names for its messages."""
+    parts = [as_law(law) for law in laws] if isinstance(laws, Iterable) else []
+    if not parts:
+        raise InputError(f"{what} is {laws!r}. Give a list of laws.")
+    dims = [part.dim for part in parts]
+    if len(set(dims)) > 1:
+        raise InputError(f"The {what} have different dimensions, {dims}. Give them all the same.")
+    w = np.full(len(parts), 1 / len(parts)) if weights is None else _numbers(shares, weights)
+    if w.shape != (len(parts),) or w.min() <= 0:
+        raise InputError(
+            f"{shares} is {w.tolist()}. Give one positive number for each of the {len(parts)} "
+            f"{what}."
+        )
+    if abs(w.sum() - 1) > SUM_TOLERANCE:
+        raise InputError(f"The {shares} {w.tolist()} sum to {w.sum():.7g}. Make them sum to 1.")
+    return Mixture(parts, w / w.sum())
+
+
+def affine(law: Any, matrix: ArrayLike = 1.0, shift: ArrayLike = 0.0) -> Affine:
+    """The law of matrix @ X + shift. A number or a vector as `matrix` scales the coordinates."""
+    base, a, b = as_law(law), _numbers("matrix", matrix), _numbers("shift", shift)
+    d = base.dim
+    if a.shape in ((), (d,)):
+        a = np.eye(d) * a
+    if a.shape != (d, d) or np.linalg.slogdet(a)[0] == 0:
+        raise InputError(
+            f"matrix is {a.tolist()}. Use a non-zero number, {d} of them, or an invertible "
+            f"{d} x {d} matrix."
+        )
+    if b.shape not in ((), (d,)):
+        raise InputError(f"shift is {b.tolist()}. Use one number, or {d}.")
+    return Affine(base, a, np.zeros(d) + b)
+
+
+def _numbers(name: str, value: ArrayLike) -> Floats:
+    try:
+        return np.asarray_chkfinite(value, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} is {value!r}. Use finite numbers.") from None

@@ -1,0 +1,191 @@
+"""The joint law of a point X and its class Y."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike, NDArray
+
+from verify.base import Floats, InputError, Ints, Rng, whole_number
+from verify.distributions import blocks
+from verify.distributions.adapters import as_law
+from verify.distributions.laws import Independent, Law, Spherical, log_sum
+from verify.distributions.posterior import CheckedPosterior
+
+CONDITIONS = {"density": "(i)", "lipschitz": "(ii)", "overlap": "(iii)"}
+MOST_CLASSES = 100
+MOST_DIMENSIONS = 200
+UNNAMED = "unnamed"
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """The constants that prove (i)-(iii) for a law that meets them by construction."""
+
+    tail_exponent: float  # r in (12)
+    lipschitz: float  # D in (13), for the Euclidean distance
+    overlap_centre: tuple[float, ...]  # (14) holds throughout this ball
+    overlap_radius: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Distribution:
+    """A law of (X, Y). Build one with `from_classes` or `from_posterior`."""
+
+    marginal: Law
+    _log_posterior: Callable[[Floats, bool], Floats]
+    n_classes: int
+    name: str = UNNAMED
+    source: str = ""
+    breaks: tuple[str, ...] = ()  # the conditions that it is known not to meet
+    certificate: Certificate | None = None
+    recipe: str = ""  # code that rebuilds it
+
+    def __post_init__(self) -> None:
+        whole_number("The number of classes", self.n_classes, 2, MOST_CLASSES)
+        whole_number("The dimension", self.dim, 1, MOST_DIMENSIONS)
+        if not isinstance(self.name, str):
+            raise InputError(f"name is {self.name!r}. Use a string.")
+
+    @classmethod
+    def from_classes(
+        cls, classes: Iterable[Any], priors: ArrayLike | None = None, name: str | None = None
+    ) -> "Distribution":
+        """One law of X for each class. The priors are equal unless given."""
+        marginal = blocks.weighted(classes, priors, "classes", "priors")
+
+        def log_posterior(x: Floats, strict: bool) -> Floats:
+            joint = marginal.log_joint(x)
+            with np.errstate(invalid="ignore"):
+                # Shifting first keeps the digits that a log density of -1e9 would absorb.
+                joint -= joint.max(axis=0)
+                logs = (joint - log_sum(joint)).T
+            if strict and np.isnan(logs).any():
+                point = x[np.isnan(logs).any(axis=1)][0].tolist()
+                raise InputError(
+                    f"{name or UNNAMED!r} has no posterior at x = {point}, where the density is 0 "
+                    "or infinite. If x was sampled, make each sampler agree with its density."
+                )
+            return logs
+
+        return cls(marginal, log_posterior, len(marginal.parts), name or UNNAMED)
+
+    @classmethod
+    def from_posterior(
+        cls, marginal: Any, posterior: Callable[[Floats], Any], name: str | None = None
+    ) -> "Distribution":
+        """The law of X, and a function from (n, d) to (n, classes), or to (n,) for P(class 1)."""
+        law = as_law(marginal)
+        probe = law.sample(MOST_CLASSES + MOST_DIMENSIONS, np.random.default_rng(0))
+        checked = CheckedPosterior(posterior, name or UNNAMED, probe)
+        return cls(law, checked, checked.classes, name or UNNAMED)
+
+    @property
+    def dim(self) -> int:
+        return self.marginal.dim
+
+    def log_density(self, x: ArrayLike) -> Floats:
+        """log f, the log density of X, at each row of x."""
+        return self.marginal.log_density(self._points(x))
+
+    def log_posterior(self, x: ArrayLike, *, strict: bool = True) -> Floats:
+        """log P_j(x), of shape (n, classes). Unless `strict`, an undefined row is NaN."""
+        return np.ascontiguousarray(self._log_posterior(self._points(x), strict))
+
+    def posterior(self, x: ArrayLike) -> Floats:
+        """P_j(x), equation (1), of shape (n, classes)."""
+        return np.exp(self.log_posterior(x))
+
+    def bayes_classifier(self, x: ArrayLike) -> Ints:
+        """The most probable class at each row of x, equation (2)."""
+        best: Ints = self.log_posterior(x).argmax(axis=1)
+        return best
+
+    def sample(self, n: int, rng: Rng | int | None = None) -> tuple[Floats, Ints]:
+        """n independent pairs: X of shape (n, d), and classes numbered from 0."""
+        rng = np.random.default_rng(rng)
+        x = self.marginal.sample(whole_number("n", n, 1), rng)
+        return x, self.draw_labels(self.posterior(x), 1, rng)[:, 0].astype(np.int64)
+
+    def draw_labels(self, posterior: Floats, labellings: int, rng: Rng) -> NDArray[np.uint8]:
+        """Independent labellings of the points with this posterior, of shape (n, labellings)."""
+        labels = np.zeros((len(posterior), labellings), np.uint8)
+        for start in range(0, len(labels), 4096):  # the draws stay in the cache
+            rows = slice(start, start + 4096)
+            _invert(posterior[rows], uniform_bits(rng, *labels[rows].shape), labels[rows])
+        return labels
+
+    def affine(self, matrix: ArrayLike = 1.0, shift: ArrayLike = 0.0) -> "Distribution":
+        """The same problem in the coordinates matrix @ X + shift."""
+        moved = blocks.affine(self.marginal, matrix, shift)
+        return self._derived(moved, lambda x, s: self._log_posterior(moved.backward(x), s))
+
+    def with_noise_coordinates(self, count: int, law: Any = None) -> "Distribution":
+        """Append coordinates that say nothing of the class: standard normal, or each from `law`."""
+        count = whole_number("count", count, 1, MOST_DIMENSIONS)
+        noise = [Spherical(count)] if law is None else [as_law(law)] * count
+        marginal = Independent([self.marginal, *noise])
+        return self._derived(marginal, lambda x, s: self._log_posterior(x[:, : self.dim], s))
+
+    def with_label_noise(self, rate: float) -> "Distribution":
+        """With probability `rate`, change the label to one of the others, chosen uniformly."""
+        if not (isinstance(rate, Real) and 0 <= rate <= 1):
+            raise InputError(f"rate is {rate!r}. Use a probability, from 0 to 1.")
+
+        def log_posterior(x: Floats, strict: bool) -> Floats:
+            p = np.exp(self._log_posterior(x, strict))
+            with np.errstate(divide="ignore"):
+                return np.log((1 - rate) * p + rate * (1 - p) / (self.n_classes - 1))
+
+        return self._derived(self.marginal, log_posterior)
+
+    def named(self, name: str, source: str = "", breaks: Iterable[str] = ()) -> "Distribution":
+        """A copy with this name, its source, and the conditions that it is known to break."""
+        return replace(self, name=name, source=source, breaks=tuple(breaks))
+
+    def _derived(self, marginal: Law, logs: Callable[[Floats, bool], Floats]) -> "Distribution":
+        # Certificate, recipe and source describe the old law only.
+        return Distribution(marginal, logs, self.n_classes, self.name)
+
+    def _points(self, x: ArrayLike) -> Floats:
+        points = np.asarray(x, dtype=float)
+        if points.ndim < 2:
+            points = points.reshape((-1, 1) if self.dim == 1 else (1, -1))
+        if points.shape[1:] != (self.dim,) or not len(points):
+            raise InputError(f"x has shape {np.shape(x)}. Use shape (n, {self.dim}), with n >= 1.")
+        return points
+
+    def __repr__(self) -> str:
+        summary = f"<Distribution {self.name!r}: d = {self.dim}, {self.n_classes} classes>"
+        return self.recipe or summary
+
+
+def require_distribution(dist: Any) -> Distribution:
+    """`dist` itself, or an error that says how to get one."""
+    if isinstance(dist, Distribution):
+        return dist
+    raise InputError(
+        f"dist is {dist!r}. Use a Distribution: catalogue[name], Distribution.from_classes(...) "
+        "or Distribution.from_posterior(...)."
+    )
+
+
+def uniform_bits(rng: Rng, rows: int, columns: int) -> NDArray[np.uint32]:
+    """Uniform 32-bit integers, two from each draw."""
+    raw = rng.integers(0, 2**64, (rows * columns + 1) // 2, np.uint64)
+    return raw.view(np.uint32)[: rows * columns].reshape(rows, columns)
+
+
+@njit(cache=True, nogil=True)
+def _invert(posterior: Floats, bits: NDArray[np.uint32], labels: NDArray[np.uint8]) -> None:
+    for i in range(len(posterior)):
+        below = 0.0
+        for j in range(posterior.shape[1] - 1):
+            below += posterior[i, j]
+            edge = np.int64(below * 2.0**32 + 0.5)
+            if edge < 2**32:
+                for b in range(bits.shape[1]):
+                    labels[i, b] += np.uint8(bits[i, b] >= np.uint32(edge))

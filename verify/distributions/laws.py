@@ -1,0 +1,157 @@
+"""Laws of X, and the ways to combine them."""
+
+import itertools
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special
+
+from verify.base import Floats, Rng
+
+_MOST_STRATA = 64
+
+
+def log_sum(logs: Floats) -> Floats:
+    """log(sum(exp(logs))) down the first axis; several times faster than SciPy's general one."""
+    top = np.nan_to_num(logs.max(axis=0), neginf=0.0)
+    with np.errstate(divide="ignore"):
+        total: Floats = np.log(np.exp(logs - top).sum(axis=0)) + top
+    return total
+
+
+class Law(ABC):
+    """A continuous law on R^dim."""
+
+    dim: int
+    cube_dim: int = 0  # the uniform coordinates that `from_cube` takes
+
+    @abstractmethod
+    def sample(self, n: int, rng: Rng) -> Floats:
+        """n independent points, of shape (n, dim)."""
+
+    @abstractmethod
+    def log_density(self, x: Floats) -> Floats:
+        """log f at each row of x."""
+
+    def from_cube(self, u: Floats, rng: Rng) -> Floats:
+        """Points of this law that keep, where the law allows it, the even spread of u."""
+        return self.sample(len(u), rng)
+
+    def strata(self) -> Sequence[tuple[float, "Law"]]:
+        """Weighted parts that can be integrated one by one, so that rare ones are not missed."""
+        return [(1.0, self)]
+
+
+class Spherical(Law):
+    """The standard normal law, or with a finite `df` the standard multivariate t."""
+
+    def __init__(self, dim: int, df: float = math.inf) -> None:
+        self.dim, self.df = dim, df
+        self.cube_dim = dim + math.isfinite(df)
+
+    def sample(self, n: int, rng: Rng) -> Floats:
+        z = rng.standard_normal((n, self.dim))
+        return z if math.isinf(self.df) else z / np.sqrt(rng.chisquare(self.df, (n, 1)) / self.df)
+
+    def from_cube(self, u: Floats, rng: Rng) -> Floats:
+        z: Floats = special.ndtri(u[:, : self.dim])
+        if math.isfinite(self.df):
+            z /= np.sqrt(special.chdtri(self.df, u[:, self.dim :]) / self.df)
+        return z
+
+    def log_density(self, x: Floats) -> Floats:
+        d, df = self.dim, self.df
+        square: Floats = np.einsum("ij,ij->i", x, x)
+        if math.isinf(df):
+            return -0.5 * (square + d * math.log(2 * math.pi))
+        peak = math.lgamma((df + d) / 2) - math.lgamma(df / 2) - d / 2 * math.log(df * math.pi)
+        return peak - (df + d) / 2 * np.log1p(square / df)
+
+
+class Affine(Law):
+    """The law of matrix @ X + shift."""
+
+    def __init__(self, base: Law, matrix: Floats, shift: Floats) -> None:
+        self.base, self.matrix, self.shift = base, matrix, shift
+        self.dim, self.cube_dim = base.dim, base.cube_dim
+        self._inverse = np.linalg.inv(matrix)
+        self._log_volume = float(np.linalg.slogdet(matrix)[1])
+
+    def forward(self, z: Floats) -> Floats:
+        x: Floats = np.dot(z, self.matrix.T) + self.shift
+        return x
+
+    def backward(self, x: Floats) -> Floats:
+        z: Floats = np.dot(x - self.shift, self._inverse.T)
+        return z
+
+    def sample(self, n: int, rng: Rng) -> Floats:
+        return self.forward(self.base.sample(n, rng))
+
+    def from_cube(self, u: Floats, rng: Rng) -> Floats:
+        return self.forward(self.base.from_cube(u, rng))
+
+    def log_density(self, x: Floats) -> Floats:
+        return self.base.log_density(self.backward(x)) - self._log_volume
+
+    def strata(self) -> Sequence[tuple[float, Law]]:
+        return [(w, Affine(part, self.matrix, self.shift)) for w, part in self.base.strata()]
+
+
+class Independent(Law):
+    """Independent blocks of coordinates, side by side."""
+
+    def __init__(self, parts: Sequence[Law]) -> None:
+        self.parts = tuple(parts)
+        self.dim = sum(part.dim for part in parts)
+        self.cube_dim = sum(part.cube_dim for part in parts)
+
+    def sample(self, n: int, rng: Rng) -> Floats:
+        return np.hstack([part.sample(n, rng) for part in self.parts])
+
+    def from_cube(self, u: Floats, rng: Rng) -> Floats:
+        blocks = np.hsplit(u, np.cumsum([part.cube_dim for part in self.parts]))
+        return np.hstack([p.from_cube(b, rng) for p, b in zip(self.parts, blocks, strict=False)])
+
+    def log_density(self, x: Floats) -> Floats:
+        blocks = np.hsplit(x, np.cumsum([part.dim for part in self.parts]))
+        total = np.zeros(len(x))
+        for part, block in zip(self.parts, blocks, strict=False):
+            total += part.log_density(block)
+        return total
+
+    def strata(self) -> Sequence[tuple[float, Law]]:
+        choices = [part.strata() for part in self.parts]
+        if math.prod(map(len, choices)) > _MOST_STRATA:
+            return super().strata()
+        return [
+            (math.prod(w for w, _ in choice), Independent([part for _, part in choice]))
+            for choice in itertools.product(*choices)
+        ]
+
+
+class Mixture(Law):
+    """Each point comes from one of the parts, chosen with the given positive weights."""
+
+    def __init__(self, parts: Sequence[Law], weights: Floats) -> None:
+        self.parts, self.weights = tuple(parts), weights
+        self.dim = parts[0].dim
+
+    def sample(self, n: int, rng: Rng) -> Floats:
+        counts = rng.multinomial(n, self.weights)
+        drawn = [p.sample(int(c), rng) for p, c in zip(self.parts, counts, strict=True) if c]
+        return np.vstack(drawn).take(rng.permutation(n), axis=0)
+
+    def log_joint(self, x: Floats) -> Floats:
+        """log(weight * density), one row for each part."""
+        return np.array([p.log_density(x) for p in self.parts]) + np.log(self.weights)[:, None]
+
+    def log_density(self, x: Floats) -> Floats:
+        return log_sum(self.log_joint(x))
+
+    def strata(self) -> Sequence[tuple[float, Law]]:
+        pairs = zip(self.weights, self.parts, strict=True)
+        found = [(weight * w, piece) for weight, part in pairs for w, piece in part.strata()]
+        return found if len(found) <= _MOST_STRATA else super().strata()

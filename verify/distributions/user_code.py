@@ -1,0 +1,29 @@
+"""Turn an exception in a user's function or file into a message that points at their line."""
+
+import sysconfig
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from verify.base import InputError
+
+_NOT_THEIRS = (
+    "<frozen",
+    str(Path(__file__).parents[1] / "_")[:-1],
+    *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
+)
+
+
+@contextmanager
+def blame(what: str) -> Iterator[None]:
+    """Raise whatever goes wrong inside as an InputError that names `what` and the line."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        theirs = [frame for frame in frames if not frame.filename.startswith(_NOT_THEIRS)]
+        where = "".join(f"\n  {f.filename}, line {f.lineno}: {f.line}" for f in theirs[-1:])
+        if isinstance(error, InputError):
+            raise InputError(f"{error}{where}") from error.__cause__
+        raise InputError(f"{what} raised {type(error).__name__}: {error}{where}") from error
