@@ -1,5 +1,16 @@
+from . import strategies as strategies
 from .base import InputError as InputError
+from .distributions.audit import audit as audit
 from .distributions.blocks import affine as affine
 from .distributions.blocks import mixture as mixture
 from .distributions.catalogue import catalogue as catalogue
 from .distributions.distribution import Distribution as Distribution
+from .distributions.validation import validate as validate
+from .knn.caps import Cap as Cap
+from .knn.rule import Rule as Rule
+from .knn.rule import adaptive_k as adaptive_k
+from .knn.rule import loo_errors as loo_errors
+from .theory.estimates import Estimate as Estimate
+from .theory.limits import bayes_risk as bayes_risk
+from .theory.limits import limit_gap as limit_gap
+from .theory.limits import limit_risk as limit_risk

@@ -8,9 +8,10 @@ from scipy import stats
 
 from verify.base import Floats, InputError, Rng
 from verify.distributions.laws import Affine, Independent, Law, Mixture, Spherical
-from verify.distributions.user_code import blame
+from verify.distributions.user_code import blame, defined_at
 
 _NORMAL, _STUDENT = type(stats.multivariate_normal()), type(stats.multivariate_t())
+_CLASSIC = type(stats.norm).__module__
 
 
 class Foreign(Law):
@@ -22,7 +23,10 @@ class Foreign(Law):
         sample: Callable[[int, Rng], Any],
         log_density: Callable[[Floats], Any],
         quantile: Callable[[Floats], Any] | None = None,
+        trusted: bool = False,
     ) -> None:
+        """A `trusted` sampler is known to agree with its density."""
+        self.trusted, self.where = trusted, defined_at(sample)
         self.name, self._sample, self._log_density = name, sample, log_density
         self._quantile, self.cube_dim = quantile, int(quantile is not None)
         with blame(f"The sampler of {name}"):
@@ -93,7 +97,11 @@ def as_law(law: Any) -> Law:
         # SciPy's fallback quantile solves an equation for each point, which is far too slow.
         quick = getattr(type(getattr(law, "dist", law)), "_ppf", None)
         quantile = None if quick in (None, stats.rv_continuous._ppf) else law.ppf
-        return Foreign(name, lambda n, rng: law.rvs(size=n, random_state=rng), law.logpdf, quantile)
+        # SciPy's von Mises density repeats along the whole line, while its samples do not.
+        trusted = type(getattr(law, "dist", law)).__module__ == _CLASSIC and name != "vonmises"
+        return Foreign(
+            name, lambda n, rng: law.rvs(size=n, random_state=rng), law.logpdf, quantile, trusted
+        )
     raise InputError(
         f"The law is {law!r}. Use a continuous scipy.stats distribution, a list of them, or an "
         "object with the methods sample(n, rng) and log_density(x)."

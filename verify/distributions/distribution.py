@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from verify.base import Floats, InputError, Ints, Rng, whole_number
 from verify.distributions import blocks
 from verify.distributions.adapters import as_law
-from verify.distributions.laws import Independent, Law, Spherical, log_sum
+from verify.distributions.laws import Independent, Law, Spherical, log_shares
 from verify.distributions.posterior import CheckedPosterior
 
 CONDITIONS = {"density": "(i)", "lipschitz": "(ii)", "overlap": "(iii)"}
@@ -58,11 +58,7 @@ class Distribution:
         marginal = blocks.weighted(classes, priors, "classes", "priors")
 
         def log_posterior(x: Floats, strict: bool) -> Floats:
-            joint = marginal.log_joint(x)
-            with np.errstate(invalid="ignore"):
-                # Shifting first keeps the digits that a log density of -1e9 would absorb.
-                joint -= joint.max(axis=0)
-                logs = (joint - log_sum(joint)).T
+            logs = log_shares(marginal.log_joint(x))
             if strict and np.isnan(logs).any():
                 point = x[np.isnan(logs).any(axis=1)][0].tolist()
                 raise InputError(

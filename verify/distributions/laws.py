@@ -21,6 +21,15 @@ def log_sum(logs: Floats) -> Floats:
     return total
 
 
+def log_shares(logs: Floats) -> Floats:
+    """The logs of exp(logs) divided by its sum down the first axis, transposed."""
+    with np.errstate(invalid="ignore"):
+        # Shifting first keeps the digits that a log density of -1e9 would absorb.
+        shifted: Floats = logs - logs.max(axis=0)
+        shifted -= np.log(np.exp(shifted).sum(axis=0))
+    return shifted.T
+
+
 class Law(ABC):
     """A continuous law on R^dim."""
 
@@ -68,6 +77,43 @@ class Spherical(Law):
             return -0.5 * (square + d * math.log(2 * math.pi))
         peak = math.lgamma((df + d) / 2) - math.lgamma(df / 2) - d / 2 * math.log(df * math.pi)
         return peak - (df + d) / 2 * np.log1p(square / df)
+
+
+class Laplace(Law):
+    """Independent standard Laplace coordinates."""
+
+    def __init__(self, dim: int) -> None:
+        self.dim = self.cube_dim = dim
+
+    def sample(self, n: int, rng: Rng) -> Floats:
+        return rng.laplace(size=(n, self.dim))
+
+    def from_cube(self, u: Floats, rng: Rng) -> Floats:
+        x: Floats = np.copysign(np.log(2 * np.minimum(u, 1 - u)), u - 0.5)
+        return x
+
+    def log_density(self, x: Floats) -> Floats:
+        logs: Floats = -np.einsum("ij->i", abs(x)) - self.dim * math.log(2)
+        return logs
+
+
+class Logistic(Law):
+    """Independent standard logistic coordinates."""
+
+    def __init__(self, dim: int) -> None:
+        self.dim = self.cube_dim = dim
+
+    def sample(self, n: int, rng: Rng) -> Floats:
+        return rng.logistic(size=(n, self.dim))
+
+    def from_cube(self, u: Floats, rng: Rng) -> Floats:
+        x: Floats = special.logit(u)
+        return x
+
+    def log_density(self, x: Floats) -> Floats:
+        size = abs(x)
+        logs: Floats = -np.einsum("ij->i", size + 2 * np.log1p(np.exp(-size)))
+        return logs
 
 
 class Affine(Law):
@@ -146,7 +192,9 @@ class Mixture(Law):
 
     def log_joint(self, x: Floats) -> Floats:
         """log(weight * density), one row for each part."""
-        return np.array([p.log_density(x) for p in self.parts]) + np.log(self.weights)[:, None]
+        logs: Floats = np.array([p.log_density(x) for p in self.parts])
+        logs += np.log(self.weights)[:, None]
+        return logs
 
     def log_density(self, x: Floats) -> Floats:
         return log_sum(self.log_joint(x))

@@ -1,5 +1,6 @@
 """Turn an exception in a user's function or file into a message that points at their line."""
 
+import linecache
 import sysconfig
 import traceback
 from collections.abc import Iterator
@@ -27,3 +28,15 @@ def blame(what: str) -> Iterator[None]:
         if isinstance(error, InputError):
             raise InputError(f"{error}{where}") from error.__cause__
         raise InputError(f"{what} raised {type(error).__name__}: {error}{where}") from error
+
+
+def defined_at(function: object) -> str:
+    """The line that defines a user's function, to end a message with; '' for anyone else's."""
+    code = getattr(function, "__code__", None)
+    if code is None or code.co_filename.startswith(_NOT_THEIRS):
+        return ""
+    return _line(code.co_filename, code.co_firstlineno)
+
+
+def _line(file: str, number: int) -> str:
+    return f"\n  {file}, line {number}: {linecache.getline(file, number).strip()}"

@@ -1,0 +1,95 @@
+"""Catch a mistake in a law before a long run is spent on it."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from verify.base import Floats, InputError, stream
+from verify.distributions.adapters import Foreign
+from verify.distributions.agreement import PILOT, disagreement
+from verify.distributions.distribution import Distribution, require_distribution
+from verify.distributions.laws import Affine, Independent, Law, Mixture
+
+FALSE_ALARMS = 1e-6
+_NEEDS_DENSITY = "The theorem needs X to have a density in R^d"
+
+
+def validate(dist: Distribution) -> None:
+    """Raise an InputError that names the mistake, if the law has one that can be found."""
+    parts = dict(_unproven(require_distribution(dist).marginal, ""))
+    for law, place in parts.items():
+        _check_sampler(law, f"{place} of {dist.name!r}", FALSE_ALARMS / len(parts))
+    x = dist.marginal.sample(2000, stream(0, "validation"))
+    p = dist.posterior(x)
+    if not np.allclose(p[:7], dist.posterior(x[:7]), rtol=0, atol=1e-4):
+        raise InputError(
+            f"The posterior of {dist.name!r} gave two answers for the same x. Make each row depend "
+            "on its own point alone: no random numbers, and no sum or mean over axis 0."
+        )
+
+
+def _unproven(law: Law, place: str) -> Iterator[tuple[Foreign, str]]:
+    """The parts whose sampler and density are the user's own, and where each one is."""
+    if isinstance(law, Affine):
+        yield from _unproven(law.base, place)
+    elif isinstance(law, Independent | Mixture):
+        for index, part in enumerate(law.parts):
+            yield from _unproven(part, f"{place}[{index}]")
+    elif isinstance(law, Foreign) and not law.trusted:
+        yield law, f"{law.name} in part {place}" if place else f"{law.name} in the marginal"
+
+
+def _check_sampler(law: Foreign, place: str, level: float) -> None:
+    title = f"The sampler {place}"
+    first, again, other = (law.sample(50, stream(seed, "validation")) for seed in (1, 1, 2))
+    if not np.array_equal(first, again) or np.array_equal(first, other):
+        raise InputError(
+            f"{title} ignores its seed. Draw every random number from the `rng` that it is "
+            f"given, and pass random_state=rng to SciPy.{law.where}"
+        )
+    rng = stream(0, "agreement")
+    x = law.sample(PILOT + min(30_000, 300_000 // law.dim + 3000), rng)
+    fault = _no_density(x) or _ordered(x, level / 2)
+    if fault:
+        raise InputError(f"{title} {fault}{law.where}")
+    with np.errstate(all="ignore"):
+        outside = np.isneginf(law.log_density(x))
+        how = (
+            f"it drew x = {x[outside.argmax()].tolist()}, where the density is 0 or NaN. Give "
+            "both the same support"
+            if outside.mean() > 1e-3  # rounding can put the odd point on an edge
+            else disagreement(law, x, level / 2, rng)
+        )
+    if how:
+        raise InputError(f"{title} disagrees with its density: {how}.{law.where}")
+
+
+def _no_density(x: Floats) -> str | None:
+    for index, column in enumerate(x.T):
+        values, counts = np.unique(column, return_counts=True)
+        # A sampler that works in float32 repeats a few values by chance.
+        if counts.max() > 20 or len(values) < 0.9 * len(x):
+            return (
+                f"is discrete: coordinate {index} took the value {values[counts.argmax()]:g} "
+                f"{counts.max()} times in {len(x)} points. {_NEEDS_DENSITY}, since tied distances "
+                "have no nearest neighbour. Use a continuous law, or add a little noise."
+            )
+    z = x[:PILOT] - x[PILOT : 2 * PILOT]
+    z /= np.median(abs(z), axis=0)
+    z /= np.linalg.norm(z, axis=1, keepdims=True)  # so that no far point rules the rank
+    if (rank := np.linalg.matrix_rank(z, rtol=1e-10)) < x.shape[1]:
+        return (
+            f"gives points that fill only {rank} of their {x.shape[1]} dimensions. "
+            f"{_NEEDS_DENSITY}. Drop the coordinates that the others determine."
+        )
+    return None
+
+
+def _ordered(x: Floats, level: float) -> str | None:
+    """Any leading part of a sample is used as a sample, so the rows must come in random order."""
+    half = len(x) // 2
+    rises = np.sign(x[half : 2 * half] - x[:half]).mean(axis=0)
+    if abs(rises).max() > math.sqrt(2 * math.log(2 * x.shape[1] / level) / half):  # Hoeffding
+        return "gives its points in order, not independently. Return rng.permutation(points)."
+    return None
