@@ -6,11 +6,10 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
-from verify.base import Floats, InputError, Ints, Rng, whole_number
-from verify.distributions import blocks
+from verify.base import Floats, InputError, Ints, Rng, one_of, whole_number
+from verify.distributions import blocks, labels
 from verify.distributions.adapters import as_law
 from verify.distributions.laws import Independent, Law, Spherical, log_shares
 from verify.distributions.posterior import CheckedPosterior
@@ -43,6 +42,7 @@ class Distribution:
     breaks: tuple[str, ...] = ()  # the conditions that it is known not to meet
     certificate: Certificate | None = None
     recipe: str = ""  # code that rebuilds it
+    bases: tuple["Distribution", ...] = ()  # the laws that it was derived from, nearest last
 
     def __post_init__(self) -> None:
         whole_number("The number of classes", self.n_classes, 2, MOST_CLASSES)
@@ -108,11 +108,7 @@ class Distribution:
 
     def draw_labels(self, posterior: Floats, labellings: int, rng: Rng) -> NDArray[np.uint8]:
         """Independent labellings of the points with this posterior, of shape (n, labellings)."""
-        labels = np.zeros((len(posterior), labellings), np.uint8)
-        for start in range(0, len(labels), 4096):  # the draws stay in the cache
-            rows = slice(start, start + 4096)
-            _invert(posterior[rows], uniform_bits(rng, *labels[rows].shape), labels[rows])
-        return labels
+        return labels.draw(posterior, labellings, rng)
 
     def affine(self, matrix: ArrayLike = 1.0, shift: ArrayLike = 0.0) -> "Distribution":
         """The same problem in the coordinates matrix @ X + shift."""
@@ -140,11 +136,13 @@ class Distribution:
 
     def named(self, name: str, source: str = "", breaks: Iterable[str] = ()) -> "Distribution":
         """A copy with this name, its source, and the conditions that it is known to break."""
-        return replace(self, name=name, source=source, breaks=tuple(breaks))
+        given = [breaks] if isinstance(breaks, str) else breaks
+        broken = tuple(one_of("breaks", condition, CONDITIONS) for condition in given)
+        return replace(self, name=name, source=source, breaks=broken, bases=(*self.bases, self))
 
     def _derived(self, marginal: Law, logs: Callable[[Floats, bool], Floats]) -> "Distribution":
         # Certificate, recipe and source describe the old law only.
-        return Distribution(marginal, logs, self.n_classes, self.name)
+        return Distribution(marginal, logs, self.n_classes, self.name, bases=(*self.bases, self))
 
     def _points(self, x: ArrayLike) -> Floats:
         points = np.asarray(x, dtype=float)
@@ -167,21 +165,3 @@ def require_distribution(dist: Any) -> Distribution:
         f"dist is {dist!r}. Use a Distribution: catalogue[name], Distribution.from_classes(...) "
         "or Distribution.from_posterior(...)."
     )
-
-
-def uniform_bits(rng: Rng, rows: int, columns: int) -> NDArray[np.uint32]:
-    """Uniform 32-bit integers, two from each draw."""
-    raw = rng.integers(0, 2**64, (rows * columns + 1) // 2, np.uint64)
-    return raw.view(np.uint32)[: rows * columns].reshape(rows, columns)
-
-
-@njit(cache=True, nogil=True)
-def _invert(posterior: Floats, bits: NDArray[np.uint32], labels: NDArray[np.uint8]) -> None:
-    for i in range(len(posterior)):
-        below = 0.0
-        for j in range(posterior.shape[1] - 1):
-            below += posterior[i, j]
-            edge = np.int64(below * 2.0**32 + 0.5)
-            if edge < 2**32:
-                for b in range(bits.shape[1]):
-                    labels[i, b] += np.uint8(bits[i, b] >= np.uint32(edge))
