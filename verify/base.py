@@ -3,9 +3,9 @@
 import difflib
 import hashlib
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from numbers import Real
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +13,30 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Rng = np.random.Generator
+V = TypeVar("V")
 
 
 class InputError(ValueError):
     """Bad input. The message names the argument, its value and the remedy."""
+
+
+class FrozenMap(Mapping[str, V]):
+    """A mapping that cannot be changed and, unlike a mapping proxy, can be pickled."""
+
+    def __init__(self, items: Mapping[str, V]) -> None:
+        self._items = dict(items)
+
+    def __getitem__(self, key: str) -> V:
+        return self._items[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._items)
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __repr__(self) -> str:
+        return repr(self._items)
 
 
 def whole_number(name: str, value: Any, low: int, high: int | None = None) -> int:
