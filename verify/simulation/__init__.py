@@ -1,0 +1,1 @@
+"""The direct and far tiers. They return measurements and judge nothing."""
