@@ -1,4 +1,8 @@
 from . import strategies as strategies
+from .api import Check as Check
+from .api import check as check
+from .api import compare_caps as compare_caps
+from .api import data_needed as data_needed
 from .base import InputError as InputError
 from .distributions.audit import audit as audit
 from .distributions.blocks import affine as affine
@@ -10,6 +14,7 @@ from .knn.caps import Cap as Cap
 from .knn.rule import Rule as Rule
 from .knn.rule import adaptive_k as adaptive_k
 from .knn.rule import loo_errors as loo_errors
+from .simulation.finite import finite_risk as finite_risk
 from .theory.estimates import Estimate as Estimate
 from .theory.limits import bayes_risk as bayes_risk
 from .theory.limits import limit_gap as limit_gap

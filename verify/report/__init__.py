@@ -1,0 +1,1 @@
+"""Stored results in, terminal text and HTML out. Nothing here computes a statistic."""

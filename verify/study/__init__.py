@@ -1,0 +1,1 @@
+"""Plan, run and store checks and studies."""

@@ -1,0 +1,124 @@
+"""The functions that run a whole experiment, and results that know how to show themselves."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from numbers import Real
+from typing import Any
+
+from joblib import cpu_count
+from rich.console import RenderableType
+
+from verify.base import InputError
+from verify.claims import ladder
+from verify.claims.ladder import DataNeeded
+from verify.distributions.distribution import Distribution, require_distribution
+from verify.knn.caps import CapLike
+from verify.knn.rule import Rule
+from verify.report import terminal
+from verify.simulation.direct import Progress
+from verify.simulation.plans import LARGEST_POWER, plan_for
+from verify.study import caps as cap_study
+from verify.study.evidence import gather
+from verify.study.judging import judge, rows_of
+from verify.study.results import Judgement, plain
+
+
+class _Shown:
+    """Gives the terminal, `print` and a notebook the same view."""
+
+    def __rich__(self) -> RenderableType:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return terminal.as_text(self.__rich__())
+
+    def _repr_html_(self) -> str:
+        return terminal.as_html(self.__rich__())
+
+
+@dataclass(frozen=True, repr=False)
+class Check(_Shown, Judgement):
+    """The verdicts on one law, with the evidence for them."""
+
+    dist: Distribution = field(compare=False)
+
+    def __rich__(self) -> RenderableType:
+        return terminal.check(self.to_dict())
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison(_Shown, cap_study.CapComparison):
+    """Several caps, measured on the same samples."""
+
+    def to_dict(self) -> Any:
+        """What `knn-verify caps --json` prints."""
+        return plain(self)
+
+    def __rich__(self) -> RenderableType:
+        return terminal.caps(self.to_dict())
+
+
+def check(
+    dist: Distribution,
+    rule: Any = None,
+    seed: int = 0,
+    *,
+    effort: str = "standard",
+    cap: CapLike = None,
+    distance: str | None = None,
+    up_to: int | str | None = None,
+    progress: Progress = lambda share: None,
+) -> Check:
+    """Judge the theorem's four claims on `dist`. The same seed gives the same result.
+
+    `rule` may be a scikit-learn classifier, or a function from n to one; it is then judged on the
+    claims that apply. `cap` and `distance` set up the paper's rule. `up_to` ends the ladders at
+    that n, in place of 10^1000.
+    """
+    found = judge(
+        dist,
+        rule,
+        seed,
+        effort=effort,
+        cap=cap,
+        distance=distance,
+        up_to=up_to,
+        threads=cpu_count(),
+        progress=progress,
+    )
+    return Check(**vars(found), dist=dist)
+
+
+def compare_caps(
+    dist: Distribution,
+    caps: Iterable[CapLike] | None = None,
+    seed: int = 0,
+    *,
+    effort: str = "standard",
+    distance: str = "euclidean",
+    progress: Progress = lambda share: None,
+) -> Comparison:
+    """Each cap's k*, excess risk and fitted rate, on the same samples."""
+    found = cap_study.compare(
+        dist, caps, seed, effort=effort, distance=distance, threads=cpu_count(), progress=progress
+    )
+    return Comparison(**vars(found))
+
+
+def data_needed(
+    dist: Distribution,
+    tolerance: float = 0.01,
+    cap: CapLike = None,
+    seed: int = 0,
+    *,
+    effort: str = "standard",
+    distance: str = "euclidean",
+) -> DataNeeded:
+    """The n at which the adaptive risk comes within `tolerance` * R* of R*, up to 10^100000."""
+    if not (isinstance(tolerance, Real) and 0 < tolerance < math.inf):
+        raise InputError(f"tolerance is {tolerance!r}. Use a share of R* above 0, such as 0.01.")
+    plan, rule = plan_for(effort, require_distribution(dist).dim), Rule(cap, distance)
+    plan = replace(plan, far=(*plan.far, 10**3000, 10**10_000, 10**LARGEST_POWER))
+    evidence = gather(dist, rule, plan, seed, cpu_count())
+    return ladder.data_needed(rows_of(evidence), evidence.limits.bayes_risk, tolerance)

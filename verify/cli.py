@@ -1,0 +1,212 @@
+"""The `knn-verify` command. Each command imports what it needs, so that --help is instant."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from verify.distributions.distribution import Distribution
+
+app = typer.Typer(
+    help="Test Chen and Wang's theorem on adaptive k-NN by experiment.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+EXIT_CODES = {"supported": 0, "contradicted": 1, "inconclusive": 3}
+BAD_INPUT = 2
+
+Law = Annotated[
+    str,
+    Argument(metavar="LAW", help="A catalogue name, FILE.py[:NAME], or a generated law's code."),
+]
+Seed = Annotated[int, Option(help="The same seed gives the same result.")]
+Effort = Annotated[str, Option(help="quick, standard or thorough.")]
+CapText = Annotated[
+    str | None, Option("--cap", help="log^0.9 (the default), closing^0.5, n^0.5 or n-1.")
+]
+Distance = Annotated[str, Option(help="euclidean, manhattan or chebyshev.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+@app.command()
+def check(
+    law: Law,
+    effort: Effort = "standard",
+    seed: Seed = 0,
+    cap: CapText = None,
+    distance: Annotated[
+        str | None, Option(help="euclidean (the default), manhattan or chebyshev.")
+    ] = None,
+    n: Annotated[str | None, Option(help="End the ladders at this n, such as 1e100.")] = None,
+    rule: Annotated[
+        str | None, Option(help="Judge a classifier instead: FILE.py:NAME or MODULE:NAME.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Judge the theorem on one law.
+
+    Exits with 0 if every claim is supported, 1 if one is contradicted, 2 for bad input, and 3
+    otherwise.
+    """
+    with working(f"Checking {law}") as progress:
+        from verify import api
+
+        result = api.check(
+            _load(law),
+            _load_rule(rule) if rule else None,
+            seed,
+            effort=effort,
+            cap=cap,
+            distance=distance,
+            up_to=n,
+            progress=progress,
+        )
+    _show(result.to_dict() if as_json else result)
+    raise typer.Exit(EXIT_CODES[result.outcome])
+
+
+@app.command()
+def risk(
+    law: Law,
+    n: Annotated[str, Option(help="The sample size, such as 5000 or 1e100.")],
+    k: Annotated[int, Option(help="The number of neighbours.")],
+    seed: Seed = 0,
+    distance: Distance = "euclidean",
+) -> None:
+    """Print the risk of k-NN on n points, its limit, and the Bayes risk."""
+    with working(f"Measuring {law}"):
+        from verify import bayes_risk, finite_risk, limit_risk
+
+        dist = _load(law)
+        lines = [
+            f"R_n({k}) = {finite_risk(dist, n, k, seed, distance=distance)}",
+            f"R({k}) = {limit_risk(dist, k, seed)}",
+            f"R* = {bayes_risk(dist, seed)}",
+        ]
+    typer.echo("\n".join(lines))
+
+
+@app.command()
+def needed(
+    law: Law,
+    tolerance: Annotated[float, Option(help="A share of the Bayes risk.")] = 0.01,
+    cap: CapText = None,
+    effort: Effort = "standard",
+    seed: Seed = 0,
+    distance: Distance = "euclidean",
+) -> None:
+    """Say how much data the rule needs to come near the Bayes risk."""
+    with working(f"Measuring {law}"):
+        from verify import data_needed
+
+        found = data_needed(_load(law), tolerance, cap, seed, effort=effort, distance=distance)
+    typer.echo(found)
+
+
+@app.command()
+def caps(
+    law: Law,
+    cap: Annotated[list[str] | None, Option(help="Repeat for each cap to compare.")] = None,
+    effort: Effort = "standard",
+    seed: Seed = 0,
+    distance: Distance = "euclidean",
+    as_json: AsJson = False,
+) -> None:
+    """Compare caps on the same samples: the paper's open problem."""
+    with working(f"Comparing caps on {law}") as progress:
+        from verify import compare_caps
+
+        found = compare_caps(
+            _load(law), cap or None, seed, effort=effort, distance=distance, progress=progress
+        )
+    _show(found.to_dict() if as_json else found)
+
+
+@app.command("list")
+def list_laws() -> None:
+    """Show the catalogue."""
+    with _reporting_bad_input():
+        from verify import catalogue
+        from verify.report import terminal
+
+        _show(terminal.laws(catalogue))
+
+
+@app.command()
+def new(name: Annotated[str, Argument(help="The law's name; NAME.py is written.")]) -> None:
+    """Write a file with a working law, to edit."""
+    with _reporting_bad_input():
+        from verify.starter import write_starter
+
+        path = write_starter(Path(name))
+    typer.echo(f"Wrote {path}. Edit it, then run: knn-verify check {path}")
+
+
+@contextmanager
+def working(title: str) -> Iterator[Callable[[float], None]]:
+    """Show progress on a terminal, and keep what users' code prints out of the result."""
+    import sys
+    from contextlib import redirect_stdout
+
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    bar = Progress(console=console, transient=True, disable=not console.is_terminal)
+    with _reporting_bad_input(), bar, redirect_stdout(sys.stderr):
+        task = bar.add_task(escape(title[:60]), total=1)
+        yield lambda share: bar.advance(task, share)
+
+
+@contextmanager
+def _reporting_bad_input() -> Iterator[None]:
+    from verify.base import InputError
+
+    try:
+        yield
+    except (InputError, OSError) as error:
+        typer.echo(f"Error: {error}", err=True)
+        raise typer.Exit(BAD_INPUT) from None
+
+
+def _load(law: str) -> "Distribution":
+    from verify.distributions.loading import load_one
+
+    if law.endswith(")"):
+        from verify.strategies import from_recipe
+
+        return from_recipe(law)
+    return load_one(law)
+
+
+def _load_rule(target: str) -> Any:
+    from pkgutil import resolve_name
+
+    from verify.base import one_of
+    from verify.distributions.loading import run_file, split_target
+    from verify.distributions.user_code import blame
+
+    path, name = split_target(target)
+    if path is None:
+        with blame(f"Importing the rule {target!r} (write MODULE:NAME or FILE.py:NAME)"):
+            return resolve_name(target)
+    defined = {key: value for key, value in run_file(path).items() if not key.startswith("_")}
+    return defined[one_of(f"The rule in {path}", name or "rule", defined)]
+
+
+def _show(result: Any) -> None:
+    from rich.console import Console
+
+    if isinstance(result, dict):
+        typer.echo(json.dumps(result, indent=2, allow_nan=False))
+    else:
+        Console(width=None if Console().is_terminal else 100).print(result)

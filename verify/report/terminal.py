@@ -1,0 +1,121 @@
+"""Results as terminal text. Users' words go in as `Text`, so that rich never reads markup."""
+
+import io
+from collections.abc import Iterable, Mapping
+
+from rich import box
+from rich.console import Console, Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from verify.distributions.distribution import CONDITIONS, Distribution
+from verify.report import text
+from verify.report.text import Data, with_error
+
+_STYLES = {
+    **dict.fromkeys(("supported", "proved", "plausible"), "bold green"),
+    **dict.fromkeys(("inconclusive", "violated"), "bold yellow"),
+    "contradicted": "bold red",
+}
+
+
+def check(result: Data) -> RenderableType:
+    """R*, the conditions, the ladder, the verdicts and the data needed."""
+    settings = result["settings"]
+    rule = settings["rule"] or f"cap {settings['cap']}, {settings['distance']} distance"
+    title = Text.assemble(
+        (result["name"], "bold"),
+        f": d = {result['dim']}, {result['n_classes']} classes; {rule}; "
+        f"{settings['effort']} effort, seed {settings['seed']}",
+    )
+    bayes_risk = Text(f"Bayes risk R* = {with_error(result['bayes_risk'])} (exact)")
+    parts: list[RenderableType] = [title, bayes_risk, ""]
+    parts.append(
+        _findings(
+            (f"{CONDITIONS[name]} {name}", finding["status"], finding["detail"])
+            for name, finding in result["conditions"].items()
+        )
+    )
+    if outside := text.outside_hypotheses(result):
+        parts.append(Text(outside))
+    parts.append(_ladder(result["ladder"]))
+    if any(rung["status"] == "coincides" for rung in result["ladder"]):
+        parts += [Text("far = exact: the neighbours equal x in floating point.", "dim"), ""]
+    parts.append(_findings((name, v["outcome"], _why(v)) for name, v in result["verdicts"].items()))
+    parts.append("")
+    if checks := result["exact_checks"].values():
+        passed = sum(exact["passed"] for exact in checks)
+        parts.append(Text(f"Exact checks: {passed} of {len(checks)} passed."))
+    for needed in result["data_needed"]:
+        parts.append(Text(f"To come within {needed['tolerance']:.0%} of R*: {needed['text']}."))
+    return Group(*parts)
+
+
+def caps(comparison: Data) -> RenderableType:
+    """Each cap's k* and excess risk at its largest n, and its fitted rate."""
+    table = _table("cap", "n", "C_n", "k*", "excess risk", "rate in n", "known rate")
+    for cap in comparison["caps"]:
+        top = cap["ladder"][-1]
+        cells = (top["n"], text.cap(top), text.k_star(top), with_error(top["excess"]))
+        table.add_row(Text(cap["name"]), *cells, with_error(cap["rate"]), cap["known_rate"])
+    title = Text.assemble((comparison["name"], "bold"), ": every cap on the same samples (direct)")
+    return Group(title, table, Text("The rate is the slope of log excess risk against log n."))
+
+
+def laws(catalogue: Mapping[str, Distribution]) -> RenderableType:
+    table = _table("name", "d", "classes", "breaks", "source")
+    for name, law in catalogue.items():
+        breaks = ", ".join(CONDITIONS[condition] for condition in law.breaks)
+        table.add_row(Text(name), str(law.dim), str(law.n_classes), breaks, Text(law.source))
+    table.columns[0].no_wrap = True
+    return table
+
+
+def as_text(shown: RenderableType) -> str:
+    lines = _record(shown).export_text().splitlines()
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def as_html(shown: RenderableType) -> str:
+    frame = '<pre style="line-height:1.25;overflow-x:auto">{code}</pre>'
+    return _record(shown).export_html(inline_styles=True, code_format=frame)
+
+
+def _record(shown: RenderableType) -> Console:
+    console = Console(record=True, width=100, file=io.StringIO(), force_jupyter=False)
+    console.print(shown)
+    return console
+
+
+def _why(verdict: Data) -> str:
+    lines = [f"{verdict['statement']}.", verdict["reason"]]
+    for name, tier in verdict["tiers"].items():
+        if tier["reach"]:
+            lines.append(f"{name}: {tier['reach']['text']}")
+        elif tier["reason"] != verdict["reason"]:
+            lines.append(f"{name}: {tier['outcome']}. {tier['reason']}")
+    return "\n".join(lines)
+
+
+def _findings(rows: Iterable[tuple[str, str, str]]) -> Table:
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(no_wrap=True)
+    grid.add_column(no_wrap=True)
+    for name, status, detail in rows:
+        grid.add_row(name, Text(status, _STYLES[status]), Text(detail))
+    return grid
+
+
+def _ladder(rungs: list[Data]) -> Table:
+    table = _table("n", "C_n", "k*", "excess risk", "floor g(C_n)", "tier")
+    for rung in rungs:
+        risks = (with_error(rung["excess"]), with_error(rung["floor"]))
+        table.add_row(rung["n"], text.cap(rung), text.k_star(rung), *risks, text.evidence(rung))
+    return table
+
+
+def _table(*headers: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for header in headers:
+        table.add_column(header, overflow="fold")
+    return table

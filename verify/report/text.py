@@ -1,0 +1,48 @@
+"""How numbers and findings are worded, for every kind of output."""
+
+import math
+from typing import Any
+
+from verify.distributions.distribution import CONDITIONS
+
+Data = dict[str, Any]
+
+MISSING = "-"
+
+
+def with_error(estimate: Data | None) -> str:
+    """A value and its error bar, both to the error's first digit, which is rounded up."""
+    if estimate is None or estimate["value"] is None:
+        return MISSING
+    value, error = estimate["value"], estimate["error"]
+    flag = "" if estimate.get("resolved", True) else " (unresolved)"
+    if not error:
+        return f"{value:.4g}{flag}"
+    if 0 < abs(value) < 1e-4 or error < 1e-9:
+        return f"{value:.3g} ± {error:.1g}{flag}"
+    digits = max(0, -math.floor(math.log10(error)))
+    return f"{value:.{digits}f} ± {math.ceil(error * 10**digits) / 10**digits:.{digits}f}{flag}"
+
+
+def cap(rung: Data) -> str:
+    return f"10^{rung['log10_cap']:.0f}" if rung["cap"] is None else f"{rung['cap']:,}"
+
+
+def k_star(rung: Data) -> str:
+    return f"> {rung['k_star_above']:,}" if rung["k_star_above"] else with_error(rung["k_star"])
+
+
+def evidence(rung: Data) -> str:
+    """Which tier a rung belongs to, and how it was found."""
+    names = {"simulated": rung["tier"], "coincides": "far = exact", "too costly": "too costly"}
+    return str(names[rung["status"]])
+
+
+def outside_hypotheses(result: Data) -> str:
+    """A sentence for a law that breaks a condition, and nothing for one that breaks none."""
+    findings = result["conditions"].items()
+    broken = [CONDITIONS[name] for name, finding in findings if finding["status"] == "violated"]
+    if not broken:
+        return ""
+    fails = "fails" if len(broken) == 1 else "fail"
+    return f"{' and '.join(broken)} {fails}, so this law is outside the theorem's hypotheses."
