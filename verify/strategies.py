@@ -176,6 +176,8 @@ def _within(name: str, span: Span, options: list[int], limits: tuple[int, int]) 
 def _among(name: str, wanted: str | Iterable[str] | None, options: Iterable[str]) -> list[str]:
     if wanted is None:
         return list(options)
-    several = isinstance(wanted, Iterable) and not isinstance(wanted, str)
-    names = {one_of(name, one, options) for one in (list(wanted) if several else []) or [wanted]}
+    given: list[Any] = [wanted]
+    if isinstance(wanted, Iterable) and not isinstance(wanted, str):
+        given = list(wanted) or given
+    names = {one_of(name, one, options) for one in given}
     return [option for option in options if option in names]

@@ -7,11 +7,22 @@ import numpy as np
 from scipy import stats
 
 from verify.base import Floats, InputError, Rng
-from verify.distributions.laws import Affine, Independent, Law, Mixture, Spherical
+from verify.distributions.laws import (
+    Affine,
+    Independent,
+    Laplace,
+    Law,
+    Mixture,
+    Spherical,
+    is_singular,
+)
 from verify.distributions.user_code import blame, defined_at
 
 _NORMAL, _STUDENT = type(stats.multivariate_normal()), type(stats.multivariate_t())
 _CLASSIC = type(stats.norm).__module__
+_ON_A_SURFACE = (type(stats.dirichlet([1, 1])), type(stats.vonmises_fisher([0, 1])))
+# Ours are quicker, and SciPy's Laplace log density underflows. Each comes with its variance.
+_OURS = {type(stats.norm): (Spherical(1), 1), type(stats.laplace): (Laplace(1), 2)}
 
 
 class Foreign(Law):
@@ -40,12 +51,12 @@ class Foreign(Law):
         if not x.size or np.squeeze(x).shape != tuple(s for s in (n, self.dim) if s != 1):
             raise InputError(
                 f"The sampler of {self.name} gave shape {x.shape} when asked for {n} points. "
-                "Return shape (n, d), with one row for each point."
+                f"Return shape (n, d), with one row for each point.{self.where}"
             )
         if not np.isfinite(x).all():
             raise InputError(
                 f"The sampler of {self.name} gave {x[~np.isfinite(x)][0]}. "
-                "Check its parameters: every point must be finite."
+                f"Check its parameters: every point must be finite.{self.where}"
             )
         return x.reshape(n, self.dim)
 
@@ -54,11 +65,11 @@ class Foreign(Law):
 
     def log_density(self, x: Floats) -> Floats:
         with blame(f"The log density of {self.name}"), np.errstate(all="ignore"):
-            logs = np.asarray(self._log_density(x), dtype=float)
+            logs = np.asarray(self._log_density(x.copy()), dtype=float)  # it may write to x
         if logs.size != len(x):
             raise InputError(
                 f"The log density of {self.name} gave shape {logs.shape} for x of shape {x.shape}. "
-                "Return one value for each row of x."
+                f"Return one value for each row of x.{defined_at(self._log_density)}"
             )
         # A formula such as log(x) gives NaN outside its support.
         return np.where(np.isnan(logs), -np.inf, logs).reshape(len(x))
@@ -81,6 +92,17 @@ def as_law(law: Any) -> Law:
     name = getattr(getattr(law, "dist", law), "name", None) or type(law).__name__
     if hasattr(law, "sample") and hasattr(law, "log_density"):
         return Foreign(name, law.sample, law.log_density)
+    with blame(f"The law {name}"):
+        return _from_scipy(law, name.removesuffix("_frozen"))
+
+
+def _from_scipy(law: Any, name: str) -> Law:
+    family = type(getattr(law, "dist", law))
+    if isinstance(law, _ON_A_SURFACE):
+        raise InputError(
+            f"The law {name} lies on a surface, so X has no density in R^d. Use coordinates "
+            "within the surface, in an object with the methods sample(n, rng) and log_density(x)."
+        )
     if hasattr(law, "support") and np.ndim(law.support()[0]):
         raise InputError(
             f"The law {name} has array parameters. For independent coordinates, give a list of "
@@ -91,14 +113,17 @@ def as_law(law: Any) -> Law:
             f"The law {name} is discrete. The theorem needs X to have a density, since tied "
             "distances have no nearest neighbour. Use a continuous law."
         )
+    if family in _OURS and 0 < law.var() < np.inf:
+        standard, variance = _OURS[family]
+        return Affine(standard, np.sqrt([[law.var() / variance]]), np.array([law.mean()]))
     if hasattr(law, "icdf"):
         return Foreign(name, lambda n, rng: law.sample(n, rng=rng), law.logpdf, law.icdf)
     if hasattr(law, "rvs") and hasattr(law, "logpdf"):
         # SciPy's fallback quantile solves an equation for each point, which is far too slow.
-        quick = getattr(type(getattr(law, "dist", law)), "_ppf", None)
+        quick = getattr(family, "_ppf", None)
         quantile = None if quick in (None, stats.rv_continuous._ppf) else law.ppf
         # SciPy's von Mises density repeats along the whole line, while its samples do not.
-        trusted = type(getattr(law, "dist", law)).__module__ == _CLASSIC and name != "vonmises"
+        trusted = family.__module__ == _CLASSIC and name != "vonmises"
         return Foreign(
             name, lambda n, rng: law.rvs(size=n, random_state=rng), law.logpdf, quantile, trusted
         )
@@ -109,11 +134,10 @@ def as_law(law: Any) -> Law:
 
 
 def _elliptical(centre: Floats, shape: Floats, df: float) -> Law:
-    try:
-        root = np.linalg.cholesky(shape)
-    except np.linalg.LinAlgError:
+    if is_singular(shape):
         raise InputError(
             f"The covariance {shape.tolist()} is singular, so X has no density. "
             "Use a positive definite one."
-        ) from None
-    return Affine(Spherical(len(centre), df), np.asarray(root, float), np.asarray(centre, float))
+        )
+    root = np.asarray(np.linalg.cholesky(shape), float)
+    return Affine(Spherical(len(centre), df), root, np.asarray(centre, float))

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from verify.base import Floats, InputError
 from verify.distributions.adapters import as_law
-from verify.distributions.laws import Affine, Mixture
+from verify.distributions.laws import Affine, Mixture, is_singular
 
 SUM_TOLERANCE = 1e-6  # probabilities computed in float32 still pass
 
@@ -43,7 +43,7 @@ def affine(law: Any, matrix: ArrayLike = 1.0, shift: ArrayLike = 0.0) -> Affine:
     d = base.dim
     if a.shape in ((), (d,)):
         a = np.eye(d) * a
-    if a.shape != (d, d) or np.linalg.slogdet(a)[0] == 0:
+    if a.shape != (d, d) or is_singular(a):
         raise InputError(
             f"matrix is {a.tolist()}. Use a non-zero number, {d} of them, or an invertible "
             f"{d} x {d} matrix."

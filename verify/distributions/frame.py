@@ -21,6 +21,6 @@ def fitted_normal(x: Floats) -> Affine:
         bulk = z[np.argsort(np.einsum("ij,ij->i", z, z))[: int(_KEPT * n)]]
         middle = bulk.mean(axis=0)
         # QR, since a covariance would square the condition number.
-        root = np.linalg.qr(bulk - middle, mode="r").T / np.sqrt(len(bulk) * shrinkage)
+        root = np.linalg.qr(bulk - middle).R.T / np.sqrt(len(bulk) * shrinkage)
         fit = Affine(fit.base, fit.matrix @ root, fit.forward(middle))
     return fit

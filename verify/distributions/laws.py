@@ -30,6 +30,14 @@ def log_shares(logs: Floats) -> Floats:
     return shifted.T
 
 
+def is_singular(matrix: Floats) -> bool:
+    """Whether a square matrix is singular up to rounding, in whatever units its axes have."""
+    for axis in (0, 1):
+        sizes = abs(matrix).max(axis=axis, keepdims=True)
+        matrix = matrix / np.where(sizes > 0, sizes, 1)
+    return bool(np.linalg.matrix_rank(matrix) < len(matrix))
+
+
 class Law(ABC):
     """A continuous law on R^dim."""
 
@@ -122,7 +130,7 @@ class Affine(Law):
     def __init__(self, base: Law, matrix: Floats, shift: Floats) -> None:
         self.base, self.matrix, self.shift = base, matrix, shift
         self.dim, self.cube_dim = base.dim, base.cube_dim
-        self._inverse = np.linalg.inv(matrix)
+        self.inverse = np.asarray(np.linalg.inv(matrix), float)
         self._log_volume = float(np.linalg.slogdet(matrix)[1])
 
     def forward(self, z: Floats) -> Floats:
@@ -130,7 +138,7 @@ class Affine(Law):
         return x
 
     def backward(self, x: Floats) -> Floats:
-        z: Floats = np.dot(x - self.shift, self._inverse.T)
+        z: Floats = np.dot(x - self.shift, self.inverse.T)
         return z
 
     def sample(self, n: int, rng: Rng) -> Floats:

@@ -1,12 +1,15 @@
 """Find laws by name or in a user's file."""
 
+import builtins
+import importlib
 import runpy
 import sys
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from verify.base import InputError, one_of
-from verify.distributions.catalogue import catalogue, laws_in
+from verify.distributions.catalogue import by_name, catalogue, names_of, variables_in
 from verify.distributions.distribution import Distribution
 from verify.distributions.user_code import blame
 
@@ -21,58 +24,86 @@ def split_target(target: str) -> tuple[Path | None, str]:
 
 def run_file(path: Path) -> dict[str, Any]:
     """Run a user's file, with its neighbours importable, and return what it defines."""
-    if not path.is_file():
-        raise InputError(f"There is no file {path}. Check the path, or run `knn-verify new NAME`.")
-    folder = path.resolve().parent
-    known, writes_bytecode = set(sys.modules), sys.dont_write_bytecode
-    sys.path.insert(0, str(folder))
-    sys.dont_write_bytecode = True  # bytecode is stale after two edits in one second
-    try:
-        with blame(str(path)):
-            return runpy.run_path(str(path), run_name="knn_verify_user_file")
-    finally:
-        sys.dont_write_bytecode = writes_bytecode
-        # Last, and not gone: the file's functions may import a neighbour when they are called.
-        sys.path.remove(str(folder))
-        if str(folder) not in sys.path:
-            sys.path.append(str(folder))
-        # Forget the neighbours: they may be edited, and another folder may reuse their names.
-        for name in set(sys.modules) - known:
-            file = Path(getattr(sys.modules[name], "__file__", None) or "")
-            if file.is_relative_to(folder / name.partition(".")[0]) or file.parent == folder:
-                del sys.modules[name]
+    return _run(path)[0]
 
 
 def load(target: str, folder: Path = Path()) -> dict[str, Distribution]:
     """The laws that 'NAME', 'FILE.py' or 'FILE.py:NAME' stands for, by their names."""
-    path, name = split_target(target)
+    return by_name(_names(target, folder))
+
+
+def load_one(target: str) -> Distribution:
+    """The one law that `target` stands for, leaving aside those that it is derived from."""
+    names = _names(target, Path())
+    bases = {base for law in names for base in law.bases}
+    laws = by_name({law: name for law, name in names.items() if law not in bases})
+    if len(laws) > 1:
+        raise InputError(
+            f"{target} holds {len(names)} laws: {', '.join(names.values())}. "
+            f"Choose one, as in {target}:{next(iter(laws))}."
+        )
+    return next(iter(laws.values()))
+
+
+def _names(target: str, folder: Path) -> dict[Distribution, str]:
+    path, wanted = split_target(target)
     if path is None:
-        return {name: catalogue[name]}
-    defined = run_file(folder / path)
-    laws = laws_in(defined)
-    if not laws:
+        return {catalogue[wanted]: wanted}
+    defined, modules = _run(folder / path)
+    variables = variables_in(defined)
+    if not variables:
         raise InputError(
             f"{path} has no law in it. Assign one to a variable at the top level, as in "
             "`law = Distribution.from_classes(...)`."
         )
-    if not name:
-        return laws
-    variables = {
-        variable: law.name
-        for variable, value in defined.items()
-        for law in laws.values()
-        if isinstance(value, Distribution) and value._log_posterior is law._log_posterior
-    }
-    chosen = name if name in laws else variables.get(name, name)
-    return {chosen: laws[one_of(f"The law in {path}", chosen, laws)]}
+    values = (value for module in modules for value in list(vars(module).values()))
+    imported = {*catalogue.values(), *(value for value in values if type(value) is Distribution)}
+    names = names_of(variables, imported)
+    if wanted:
+        options = variables | {name: law for law, name in names.items()}
+        law = options[one_of(f"The law in {path}", wanted, options)]
+        return {law: names[law]}
+    return {law: name for law, name in names.items() if law not in imported} or names
 
 
-def load_one(target: str) -> Distribution:
-    """The one law that `target` stands for."""
-    laws = load(target)
-    if len(laws) > 1:
-        raise InputError(
-            f"{target} holds {len(laws)} laws: {', '.join(laws)}. "
-            f"Choose one, as in {target}:{next(iter(laws))}."
-        )
-    return next(iter(laws.values()))
+def _run(path: Path) -> tuple[dict[str, Any], list[ModuleType]]:
+    """What a file defines, and every module that it could have imported from."""
+    if not path.is_file():
+        raise InputError(f"There is no file {path}. Check the path, or run `knn-verify new NAME`.")
+    folder, neighbours = path.resolve().parent, dict[str, ModuleType]()
+
+    def import_(
+        name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+    ) -> ModuleType:
+        """An import inside a function still finds this folder's module after the run."""
+        if name in neighbours and not level:
+            return neighbours[name if fromlist else name.partition(".")[0]]
+        return builtins.__import__(name, globals, locals, fromlist, level)
+
+    known, writes_bytecode = set(sys.modules), sys.dont_write_bytecode
+    sys.path.insert(0, str(folder))
+    sys.dont_write_bytecode = True  # bytecode is stale after two edits in one second
+    importlib.invalidate_caches()
+    try:
+        with blame(str(path)):
+            scope = {"__builtins__": vars(builtins) | {"__import__": import_}}
+            defined = runpy.run_path(str(path), scope, run_name="knn_verify_user_file")
+        return defined, [m for m in list(sys.modules.values()) if type(m) is ModuleType]
+    finally:
+        # Forget the neighbours: they may be edited, and another folder may reuse their names.
+        found = [name for name in set(sys.modules) - known if _is_neighbour(name, folder)]
+        neighbours.update({name: sys.modules.pop(name) for name in found})
+        sys.dont_write_bytecode = writes_bytecode
+        # Last, and not gone: a function may import a neighbour that it has not needed yet.
+        sys.path.remove(str(folder))
+        if str(folder) not in sys.path:
+            sys.path.append(str(folder))
+
+
+def _is_neighbour(name: str, folder: Path) -> bool:
+    top = name.partition(".")[0]
+    spec = getattr(sys.modules.get(top), "__spec__", None)
+    if spec is None or top == __name__.partition(".")[0]:
+        return False
+    places = spec.submodule_search_locations or [spec.origin or ""]
+    return any(Path(place).parent == folder for place in places)

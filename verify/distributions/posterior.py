@@ -7,7 +7,7 @@ import numpy as np
 
 from verify.base import Floats, InputError
 from verify.distributions.blocks import SUM_TOLERANCE
-from verify.distributions.user_code import blame
+from verify.distributions.user_code import blame, defined_at
 
 _ROUNDING = 1e-12  # 1 - a - b may land just below 0
 
@@ -46,6 +46,7 @@ class CheckedPosterior:
             raise InputError(
                 f"{self.title} is {p[row].tolist()} at x = {x[row].tolist()}. "
                 "Return probabilities: none NaN or negative, and each row must sum to 1."
+                + defined_at(self.function)
             )
         return np.where(good[:, None], logs, np.nan)
 
@@ -62,6 +63,7 @@ class CheckedPosterior:
             f"{self.title} gave shape {p.shape} for x of shape {x.shape}. "
             + ("The result is transposed: add .T to it. " if transposed else "")
             + "Return shape (n, classes), or (n,) for P(class 1)."
+            + defined_at(self.function)
         )
 
     def _takes_one_point(self, point: Floats) -> bool:

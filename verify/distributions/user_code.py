@@ -23,10 +23,13 @@ def blame(what: str) -> Iterator[None]:
         yield
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
-        theirs = [frame for frame in frames if not frame.filename.startswith(_NOT_THEIRS)]
-        where = "".join(f"\n  {f.filename}, line {f.lineno}: {f.line}" for f in theirs[-1:])
+        places = [(frame.filename, frame.lineno) for frame in frames]
+        if isinstance(error, SyntaxError) and error.filename:
+            places.append((error.filename, error.lineno))
+        theirs = [place for place in places if not place[0].startswith(_NOT_THEIRS)]
+        where = _line(*theirs[-1]) if theirs else ""
         if isinstance(error, InputError):
-            raise InputError(f"{error}{where}") from error.__cause__
+            raise InputError(f"{error}{where * (where not in str(error))}") from error.__cause__
         raise InputError(f"{what} raised {type(error).__name__}: {error}{where}") from error
 
 
@@ -38,5 +41,6 @@ def defined_at(function: object) -> str:
     return _line(code.co_filename, code.co_firstlineno)
 
 
-def _line(file: str, number: int) -> str:
-    return f"\n  {file}, line {number}: {linecache.getline(file, number).strip()}"
+def _line(file: str, number: int | None) -> str:
+    linecache.checkcache(file)
+    return f"\n  {file}, line {number}: {linecache.getline(file, number or 0).strip()}"

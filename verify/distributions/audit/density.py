@@ -14,6 +14,7 @@ def audit_density(probe: Probe) -> Finding:
         _edge(probe)
         or _jump(probe)
         or _uneven_tails(probe)
+        or _cliff(probe)
         or Finding(
             "plausible",
             f"No zero, jump or uneven tail of f was found within {probe.reach:.2g} times the "
@@ -34,7 +35,7 @@ def _edge(probe: Probe) -> Finding | None:
         return None
     starts, outside = starts[hit], paths[empty.argmax(axis=0)[hit], hit]
     edges = bisect(lambda z: probe.log_density(z) > -np.inf, starts, outside)
-    before = probe.log_density(starts + 0.9 * (edges - starts))
+    before = probe.log_density(starts + 0.95 * (edges - starts))
     best = before.argmax()
     if before[best] < _UNDERFLOW:
         return None
@@ -49,8 +50,7 @@ def _jump(probe: Probe) -> Finding | None:
         return np.where(logs > _UNDERFLOW, logs, np.nan)
 
     zoom = probe.zoom(log_density, *probe.chords(96), order=4)
-    last = zoom.at(zoom.change)
-    jumps = (last > _LEAST_JUMP) & (last > zoom.at(zoom.change, back=3) / 4)
+    jumps = (zoom.last() > _LEAST_JUMP) & (zoom.last() > zoom.last(back=3) / 4)
     if not jumps.any():
         return None
     detail = "The density jumps, vanishes or is unbounded at {}."
@@ -77,6 +77,15 @@ def _uneven_tails(probe: Probe) -> Finding | None:
         "in another direction."
     )
     return probe.violated(detail, radii[-1] * directions[np.nanargmin(logs[-1])])
+
+
+def _cliff(probe: Probe) -> Finding | None:
+    """f underflows almost at once in one direction, and falls like a power in another."""
+    near, far = (probe.log_density(radius * probe.directions) for radius in (16, RADII[-1]))
+    if near.min() > -np.inf or far.max() < _UNDERFLOW:
+        return None
+    detail = "The density is 0 or underflows at {}, although another tail falls only like a power."
+    return probe.violated(detail, 16 * probe.directions[near.argmin()])
 
 
 def _heaviest(probe: Probe, radius: float) -> Floats:

@@ -24,16 +24,18 @@ def _break(probe: Probe) -> Finding | None:
     a, b = map(np.vstack, pairs)
     zoom = probe.zoom(probe.posterior, a, b, order=4)
     slope = zoom.change / zoom.step
-    # Rounding noise also steepens at the last levels, but not while the change is still large.
-    broken = np.all(
-        [zoom.at(slope, least) > 3 * zoom.at(slope, least, back=3) for least in (0, _LEAST_CHANGE)],
-        axis=0,
-    )
+    growth = slope[2:] / slope[:-2]
+    large = zoom.change[2:] >= _LEAST_CHANGE
+    # Rounding also steepens the finest levels. A real break steepens every level from the last
+    # at which the change is still large.
+    judged = np.greater_equal(large, np.cumsum(large[::-1], axis=0)[::-1])
+    broken = large.any(axis=0) & ~(judged & (growth < 2)).any(axis=0)
+    broken &= zoom.last() > zoom.last(back=1) / 6  # a smooth change falls eightfold
     if not broken.any():
         return None
-    last = np.where(broken, zoom.at(zoom.change), 0)
+    last = np.where(broken, zoom.last(), 0)
     worst = last.argmax()
-    jumps = last[worst] > 0.9 * zoom.at(zoom.change, back=1)[worst]
+    jumps = last[worst] > 0.9 * zoom.last(back=1)[worst]
     fault = f"jumps by {last[worst]:.2g}" if jumps else "has an infinite slope"
     return probe.violated(f"The posterior {fault} at {{}}.", zoom.where[worst])
 

@@ -33,11 +33,10 @@ class Zoom:
     step: Floats
     where: Floats  # the point that each segment closed in on
 
-    def at(self, values: Floats, least: float = 0.0, back: int = 0) -> Floats:
-        """For each segment, the value `back` levels before the last with a change of `least`."""
-        levels = np.arange(len(values))[:, None]
-        last = np.where(self.change >= least, levels, -1).max(axis=0) - back
-        return np.where(last >= 0, values[last.clip(0), np.arange(len(last))], np.nan)
+    def last(self, back: int = 0) -> Floats:
+        """Each segment's change at its finest level, or `back` levels before that."""
+        level = np.isfinite(self.change).sum(axis=0) - 1 - back
+        return np.where(level >= 0, self.change[level.clip(0), np.arange(len(level))], np.nan)
 
 
 def show(point: Iterable[float]) -> str:
@@ -57,7 +56,7 @@ class Probe:
         self.dist, self.dim, self.rng = dist, dist.dim, stream(0, "audit")
         x = dist.marginal.sample(2048, self.rng)
         self.frame = fitted_normal(x)
-        self._whiten = np.linalg.inv(self.frame.matrix)
+        self._whiten = self.frame.inverse
         rare = [part.sample(32, self.rng) for _, part in dist.marginal.strata()]
         self.points = self.rng.permutation(self.frame.backward(np.vstack([x, *rare])))
         self.typical = float(np.median(dist.log_density(x)))
@@ -118,7 +117,7 @@ class Probe:
             start = (rough.argmax(axis=0) - (_WINDOW - order) // 2).clip(0, _PIECES - _WINDOW)
             a[live], b[live] = (z[start + k, np.arange(len(live))] for k in (0, _WINDOW))
             finer = step[live] * _WINDOW / _PIECES
-            live = live[(finer > 16 * self._resolution(a[live])) & (change[live] > 0)]
+            live = live[(finer > 3 * self._resolution(a[live])) & (change[live] > 0)]
         return Zoom(np.array(changes), np.array(steps), (a + b) / 2)
 
     def _resolution(self, z: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import importlib
 import pkgutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -17,16 +17,33 @@ class UnknownLawError(InputError, KeyError):
     __str__ = InputError.__str__  # KeyError would quote the message
 
 
-def laws_in(namespace: Mapping[str, Any]) -> dict[str, Distribution]:
-    """A module's public laws by name. A law without one takes its variable's."""
+def variables_in(namespace: Mapping[str, Any]) -> dict[str, Distribution]:
+    """The laws in a module's public variables, those in a list, tuple or dict included."""
+    found = {name: value for name, value in namespace.items() if not name.startswith("_")}
+    for name, value in list(found.items()):
+        if isinstance(value, list | tuple | dict):
+            items = value.items() if isinstance(value, dict) else enumerate(value)
+            found |= {f"{name}-{key}": law for key, law in items if isinstance(law, Distribution)}
+    return {name: value for name, value in found.items() if isinstance(value, Distribution)}
+
+
+def names_of(
+    variables: Mapping[str, Distribution], others: Collection[Distribution] = ()
+) -> dict[Distribution, str]:
+    """A name for each law: its own, or else its variable's. `others` are laws from elsewhere."""
+    known = {*variables.values(), *others}
+    names: dict[Distribution, str] = {}
+    for variable, law in variables.items():
+        # A derived law inherits a name, which stays with its base if that is in use.
+        inherited = any(base in known and base.name == law.name for base in law.bases)
+        taken = inherited or law.name == UNNAMED or law.name in names.values()
+        names.setdefault(law, variable if taken else law.name)
+    return names
+
+
+def by_name(names: Mapping[Distribution, str]) -> dict[str, Distribution]:
     laws: dict[str, Distribution] = {}
-    variables: dict[Distribution, str] = {}
-    for variable, value in namespace.items():
-        if isinstance(value, Distribution) and not variable.startswith("_"):
-            variables.setdefault(value, variable)
-    for law, variable in variables.items():
-        # A law derived from another inherits its name, which is then taken.
-        name = variable if law.name == UNNAMED or law.name in laws else law.name
+    for law, name in names.items():
         if name in laws:
             raise InputError(f"Two laws are named {name!r}. Rename one.")
         laws[name] = law if name == law.name else replace(law, name=name)
@@ -40,12 +57,10 @@ class Catalogue(Mapping[str, Distribution]):
     def _laws(self) -> dict[str, Distribution]:
         files = [file.name for file in pkgutil.iter_modules(__path__)]
         modules = [importlib.import_module(f"{__name__}.{file}") for file in files]
-        laws: dict[str, Distribution] = {}
+        names: dict[Distribution, str] = {}
         for module in modules:
-            for name, law in laws_in(vars(module)).items():
-                if laws.setdefault(name, law) is not law:
-                    raise InputError(f"Two catalogue laws are named {name!r}. Rename one.")
-        return dict(sorted(laws.items()))
+            names |= names_of(variables_in(vars(module)))
+        return dict(sorted(by_name(names).items()))
 
     def __getitem__(self, name: str) -> Distribution:
         laws = self._laws
