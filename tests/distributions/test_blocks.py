@@ -70,6 +70,11 @@ def test_the_laplace_density_does_not_underflow():
     assert as_law(stats.laplace()).log_density(np.array([[1e4]])) == pytest.approx(-1e4 - np.log(2))
 
 
+def test_a_mixture_density_is_right_on_many_points():
+    t = np.linspace(-9, 9, 20_001)
+    assert np.allclose(ON_THE_LINE["mixture"][0].log_density(t[:, None]), NEW_MIXTURE.logpdf(t))
+
+
 def test_strata_add_up_to_the_law():
     inner = mixture([stats.norm(), stats.t(3)], [0.999, 0.001])
     law = affine([inner, mixture([inner, stats.norm(4)])], COVARIANCE)

@@ -1,7 +1,9 @@
 """Laws in users' files, and the messages for their usual mistakes."""
 
+import subprocess
 import sys
 
+import cloudpickle
 import pytest
 
 from verify import InputError, catalogue, validate
@@ -48,6 +50,19 @@ def test_several_laws_in_a_file(write):
         load(file + ":secnod")
 
 
+def test_a_law_called_law_takes_the_name_of_its_file(write):
+    file = write("law = flat(0.1)", "paper.py")
+    assert shares(file) == shares(file + ":law") == shares(file + ":paper") == {"paper": 0.1}
+
+
+def test_a_loaded_law_works_in_another_process(write):
+    write("def p(x): return np.full(len(x), 0.3)", "near.py")
+    law = load_one(write("import near\nlaw = Distribution.from_posterior(stats.t(3), near.p)"))
+    code = "import pickle, sys; print(pickle.load(sys.stdin.buffer).posterior([0])[0, 1])"
+    printed = subprocess.check_output([sys.executable, "-c", code], input=cloudpickle.dumps(law))
+    assert float(printed) == pytest.approx(0.3)
+
+
 def test_laws_in_lists_and_dicts(write):
     file = write("sweep = [flat(p) for p in (0.1, 0.2)]\nby = {'key': flat(0.3), 'other': 1}")
     assert shares(file) == {"sweep-0": 0.1, "sweep-1": 0.2, "by-key": 0.3}
@@ -55,12 +70,12 @@ def test_laws_in_lists_and_dicts(write):
 
 def test_a_relative_path_starts_from_the_given_folder(write, tmp_path):
     write("law = flat(0.1)", "sub/mine.py")
-    assert list(load("sub/mine.py", tmp_path)) == ["law"]
+    assert list(load("sub/mine.py", tmp_path)) == ["mine"]
 
 
 @pytest.mark.parametrize("options", [{"encoding": "utf-8-sig"}, {"newline": "\r\n"}])
 def test_files_from_windows(write, options):
-    assert shares(write("law = flat(0.1)", **options)) == {"law": 0.1}
+    assert shares(write("law = flat(0.1)", **options)) == {"mine": 0.1}
 
 
 def test_borrowed_laws_do_not_get_in_the_way(write):
@@ -75,7 +90,7 @@ def test_borrowed_laws_do_not_get_in_the_way(write):
 
 
 def test_a_derived_law_never_passes_for_its_base(write):
-    assert list(load(write("law = catalogue['triangle'].affine(2).affine(3)"))) == ["law"]
+    assert list(load(write("law = catalogue['triangle'].affine(2).affine(3)"))) == ["mine"]
     assert list(load(write("law = flat(0.1, 'kept').affine(2)"))) == ["kept"]
 
 

@@ -11,6 +11,7 @@ from scipy import special
 from verify.base import Floats, Rng
 
 _MOST_STRATA = 64
+_BLOCK = 8192  # rows at a time, so that a mixture of many parts stays in the cache
 
 
 def log_sum(logs: Floats) -> Floats:
@@ -205,7 +206,8 @@ class Mixture(Law):
         return logs
 
     def log_density(self, x: Floats) -> Floats:
-        return log_sum(self.log_joint(x))
+        blocks = range(0, len(x) or 1, _BLOCK)
+        return np.concatenate([log_sum(self.log_joint(x[i : i + _BLOCK])) for i in blocks])
 
     def strata(self) -> Sequence[tuple[float, Law]]:
         pairs = zip(self.weights, self.parts, strict=True)

@@ -58,7 +58,11 @@ def _names(target: str, folder: Path) -> dict[Distribution, str]:
         )
     values = (value for module in modules for value in list(vars(module).values()))
     imported = {*catalogue.values(), *(value for value in values if type(value) is Distribution)}
-    names = names_of(variables, imported)
+    # Many files call their one law `law`, which would not tell them apart in a study.
+    names = {
+        law: path.stem if name == "law" != law.name else name
+        for law, name in names_of(variables, imported).items()
+    }
     if wanted:
         options = variables | {name: law for law, name in names.items()}
         law = options[one_of(f"The law in {path}", wanted, options)]

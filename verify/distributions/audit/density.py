@@ -17,7 +17,7 @@ def audit_density(probe: Probe) -> Finding:
         or _cliff(probe)
         or Finding(
             "plausible",
-            f"No zero, jump or uneven tail of f was found within {probe.reach:.2g} times the "
+            f"No zero, jump or uneven tail of f was found within {round(probe.reach, -5) or probe.reach:,.0f} times the "
             "spread of X.",
         )
     )
