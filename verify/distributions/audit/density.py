@@ -17,8 +17,8 @@ def audit_density(probe: Probe) -> Finding:
         or _cliff(probe)
         or Finding(
             "plausible",
-            f"No zero, jump or uneven tail of f was found within {round(probe.reach, -5) or probe.reach:,.0f} times the "
-            "spread of X.",
+            "No zero, jump or uneven tail of f was found within "
+            f"{round(probe.reach, -5) or probe.reach:,.0f} times the spread of X.",
         )
     )
 
