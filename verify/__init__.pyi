@@ -14,6 +14,7 @@ from .knn.caps import Cap as Cap
 from .knn.rule import Rule as Rule
 from .knn.rule import adaptive_k as adaptive_k
 from .knn.rule import loo_errors as loo_errors
+from .plugin import theorem_tests as theorem_tests
 from .simulation.finite import finite_risk as finite_risk
 from .theory.estimates import Estimate as Estimate
 from .theory.limits import bayes_risk as bayes_risk

@@ -11,6 +11,7 @@ from verify.knn.rule import Rule
 from verify.simulation.direct import DirectLadder
 from verify.simulation.plans import show_size
 from verify.simulation.probes import Tally
+from verify.theory.estimates import SURE
 from verify.theory.limits import Limits
 
 # What each check states, and the claims whose evidence rests on it.
@@ -23,7 +24,6 @@ CHECKS = {
     "labels": ("The labels follow the stated posterior", tuple(CLAIMS)),
     "limits": ("R* and R(k) agree with plain averages over the points", tuple(CLAIMS)),
 }
-_WIDER = 3  # takes the exact tier's error bars to a level below 1e-8
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ def _tally(check: str, tally: Tally, what: str) -> Iterator[_Comparison]:
 def _limits(direct: DirectLadder, limits: Limits) -> Iterator[_Comparison]:
     for k, (average, points) in direct.averages.items():
         exact = limits.floors[k] if k else limits.bayes_risk
-        margin = _WIDER * exact.error
+        margin = SURE * exact.error
         nearest = np.clip(average, exact.value - margin, exact.value + margin)
         name = f"g({k})" if k else "R*"
         detail = f"{name} is {exact.value:.5g}, but the points average {average:.5g}"

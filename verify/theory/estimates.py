@@ -14,6 +14,8 @@ Tier = Literal["exact", "direct", "far"]
 
 # Error bars claim 99%. Replicates are skewed, not normal, so they take Student's 99.9% quantile.
 ERROR_BAR_LEVEL = 1e-3
+# This many of the exact tier's error bars, from 16 replicates, miss with a chance below 1e-8.
+SURE = 3
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,102 @@
+"""The pytest plugin. Every pytest run loads it, so it imports nothing heavy until it is used."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from verify.distributions.distribution import Distribution
+    from verify.study.results import Judgement
+
+_KEY = "knn-verify"
+
+Record = Callable[["Judgement", str], None]
+
+
+def theorem_tests(
+    *laws: "Distribution | str | Path", effort: str = "standard", seed: int = 0, **options: Any
+) -> Callable[..., None]:
+    """One test for each law and claim. Assign the result to a name that starts with `test_`.
+
+    A law is a `Distribution`, a catalogue name, or FILE.py[:NAME] relative to the test file.
+    `options` go to `check`. An inconclusive claim is skipped, and listed in the summary.
+    """
+    from verify import InputError, check
+    from verify.claims.verdicts import CLAIMS
+    from verify.distributions.distribution import require_distribution
+    from verify.distributions.loading import load
+
+    folder = Path(sys._getframe(1).f_globals.get("__file__", "")).parent
+    found: list[Distribution] = []
+    for law in laws:
+        is_target = isinstance(law, str | Path)
+        found += load(str(law), folder).values() if is_target else [require_distribution(law)]
+    if not found:
+        raise InputError("theorem_tests was given no law, so nothing would be checked. Give one.")
+
+    @cache
+    def checked(law: "Distribution", effort: str, seed: int) -> "Judgement":
+        return check(law, effort=effort, seed=seed, **options)
+
+    @pytest.mark.parametrize("claim", CLAIMS)
+    @pytest.mark.parametrize("law", found, ids=[law.name for law in found])
+    def test(law: "Distribution", claim: str, pytestconfig: Any, record_verdict: Record) -> None:
+        chosen = pytestconfig.option
+        own_seed = seed if chosen.knn_seed is None else chosen.knn_seed
+        result = checked(law, chosen.knn_effort or effort, own_seed)
+        if claim not in result.verdicts:
+            pytest.skip(f"{claim} does not apply to this rule")
+        record_verdict(result, claim)
+        verdict = result.verdicts[claim]
+        if verdict.outcome == "inconclusive" and not chosen.knn_strict:
+            pytest.skip(str(verdict))
+        if verdict.outcome != "supported":
+            pytest.fail(f"{verdict}\n\n{result}", pytrace=False)
+
+    return test
+
+
+@pytest.fixture
+def record_verdict(request: pytest.FixtureRequest) -> Record:
+    """A function that puts a result's verdict on one claim into the run's summary."""
+
+    def record(result: "Judgement", claim: str) -> None:
+        verdict = result.verdicts[claim]
+        # Properties travel with the report, so the summary is whole under xdist too.
+        entry = (result.name, claim, verdict.outcome, verdict.reason)
+        request.node.user_properties.append((_KEY, entry))
+
+    return record
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup(_KEY)
+    group.addoption("--knn-effort", help="quick, standard or thorough, for every law")
+    group.addoption("--knn-seed", type=int, help="the seed for every law")
+    group.addoption("--knn-strict", action="store_true", help="fail on an inconclusive claim")
+
+
+def pytest_terminal_summary(terminalreporter: Any) -> None:
+    entries = [
+        entry
+        for reports in terminalreporter.stats.values()
+        for report in reports
+        if getattr(report, "when", None) == "call"
+        for key, entry in report.user_properties
+        if key == _KEY
+    ]
+    if not entries:
+        return
+    terminalreporter.section(_KEY)
+    counts = Counter((claim, outcome) for _, claim, outcome, _ in entries)
+    for claim in dict.fromkeys(claim for claim, _ in counts):
+        outcomes = ("supported", "inconclusive", "contradicted")
+        terminalreporter.line(f"{claim}: " + ", ".join(f"{counts[claim, o]} {o}" for o in outcomes))
+    for name, claim, outcome, reason in entries:
+        if outcome != "supported":
+            terminalreporter.line(f"{outcome}: {claim} on {name}. {reason}", yellow=True)
