@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from joblib import cpu_count
 from rich.console import RenderableType
 
-from verify.base import InputError
+from verify.base import InputError, one_of
 from verify.claims import ladder
 from verify.claims.ladder import DataNeeded
 from verify.distributions.distribution import Distribution, require_distribution
@@ -21,7 +21,11 @@ from verify.simulation.plans import LARGEST_POWER, plan_for
 from verify.study import caps as cap_study
 from verify.study.evidence import gather
 from verify.study.judging import judge, rows_of
+from verify.study.pictures import pictures
 from verify.study.results import Judgement, plain
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class _Shown:
@@ -43,6 +47,20 @@ class Check(_Shown, Judgement):
 
     dist: Distribution = field(compare=False)
 
+    def plot(self, kind: str = "risk") -> "Figure":
+        """One of the report's plots: "risk", "k_star", "paths" or "errors", or for d <= 2 the
+        regions of the "bayes", "nearest" or "adaptive" classifier.
+
+        The last four draw small samples of their own, with the paper's default rule.
+        """
+        from verify.report.plots import BOUNDARIES, OF_CHECK, OF_PICTURES  # slow to load
+
+        if one_of("kind", kind, [*OF_CHECK, *OF_PICTURES]) in OF_CHECK:
+            return OF_CHECK[kind](self.to_dict())
+        if kind in BOUNDARIES and self.dim > 2:
+            raise InputError(f"kind is {kind!r}, which needs d <= 2, but d is {self.dim}.")
+        return OF_PICTURES[kind](self.to_dict(), plain(pictures(self.dist, self.settings.seed)))
+
     def __rich__(self) -> RenderableType:
         return terminal.check(self.to_dict())
 
@@ -54,6 +72,12 @@ class Comparison(_Shown, cap_study.CapComparison):
     def to_dict(self) -> Any:
         """What `knn-verify caps --json` prints."""
         return plain(self)
+
+    def plot(self) -> "Figure":
+        """The report's plot of each cap's excess risk."""
+        from verify.report.study_plots import caps  # slow to load
+
+        return caps(self.to_dict())
 
     def __rich__(self) -> RenderableType:
         return terminal.caps(self.to_dict())

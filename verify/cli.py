@@ -21,6 +21,7 @@ app = typer.Typer(
 )
 
 EXIT_CODES = {"supported": 0, "contradicted": 1, "inconclusive": 3}
+STUDY_EXIT_CODES = {"passed": 0, "contradicted": 1, "failed": 1, "regressed": 1, "unfinished": 3}
 BAD_INPUT = 2
 
 Law = Annotated[
@@ -71,6 +72,47 @@ def check(
         )
     _show(result.to_dict() if as_json else result)
     raise typer.Exit(EXIT_CODES[result.outcome])
+
+
+@app.command()
+def report(
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the report and its store.")],
+    study: Annotated[
+        Path | None, Argument(metavar="[STUDY.toml]", help="Without one, a small study runs.")
+    ] = None,
+    jobs: Annotated[int | None, Option(help="Local workers. The default is every core.")] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Use this Dask cluster's workers.")
+    ] = None,
+    seed: Annotated[int | None, Option(help="In place of the study's seed.")] = None,
+    stored: Annotated[
+        Path | None,
+        Option("--from", help="Run nothing: rebuild from a run's folder or its results.json."),
+    ] = None,
+    publish: Annotated[
+        Path | None, Option(metavar="DIR", help="Also put a compact copy, with no store, here.")
+    ] = None,
+) -> None:
+    """Run or resume a study, and write DIR/index.html and DIR/results.json.
+
+    Exits with 1 for a contradiction, a failed law or a regression, 2 for bad input or a full disk,
+    3 if the time budget ran out, and 0 otherwise.
+    """
+    with _reporting_bad_input():
+        from verify import reporting
+        from verify.base import InputError
+        from verify.report import progress, terminal
+
+        if stored is None:
+            with progress.shown() as show:
+                results = reporting.run_study(study, out, publish, jobs, scheduler, seed, show)
+        elif (study, jobs, scheduler, seed) == (None,) * 4:
+            results = reporting.rebuild(stored, out, publish)
+        else:
+            raise InputError("--from runs nothing. Drop STUDY, --jobs, --scheduler and --seed.")
+    _show(terminal.study(results))
+    typer.echo(f"The report is {out / 'index.html'}")
+    raise typer.Exit(STUDY_EXIT_CODES[results["summary"]["outcome"]])
 
 
 @app.command()
@@ -130,6 +172,32 @@ def caps(
     _show(found.to_dict() if as_json else found)
 
 
+@app.command()
+def lemmas(law: Law, seed: Seed = 0, as_json: AsJson = False) -> None:
+    """Test the paper's lemmas on one law. Exits with 1 if one is contradicted."""
+    with working(f"Testing the lemmas on {law}"):
+        from verify.report import terminal
+        from verify.study.lemmas import check_lemmas
+        from verify.study.results import plain
+
+        found = plain(check_lemmas(_load(law), seed))
+    _show(found if as_json else terminal.lemmas(found))
+    raise typer.Exit(any(lemma["outcome"] == "contradicted" for lemma in found.values()))
+
+
+@app.command()
+def faults(law: Law, seed: Seed = 0, as_json: AsJson = False) -> None:
+    """Plant faults on one law. Exits with 1 if one changes the result and is missed."""
+    with working(f"Planting faults on {law}"):
+        from verify.report import terminal, text
+        from verify.study.faults import plant_faults
+        from verify.study.results import plain
+
+        found = plain(plant_faults(_load(law), seed))
+    _show(found if as_json else terminal.faults(found))
+    raise typer.Exit(any(text.fate(fault) == "missed" for fault in found.values()))
+
+
 @app.command("list")
 def list_laws() -> None:
     """Show the catalogue."""
@@ -179,13 +247,9 @@ def _reporting_bad_input() -> Iterator[None]:
 
 
 def _load(law: str) -> "Distribution":
-    from verify.distributions.loading import load_one
+    from verify.study.laws import resolve
 
-    if law.endswith(")"):
-        from verify.strategies import from_recipe
-
-        return from_recipe(law)
-    return load_one(law)
+    return resolve(law)
 
 
 def _load_rule(target: str) -> Any:

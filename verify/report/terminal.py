@@ -10,12 +10,14 @@ from rich.text import Text
 
 from verify.distributions.distribution import CONDITIONS, Distribution
 from verify.report import text
+from verify.report.headline import headline, problems
 from verify.report.text import Data, with_error
 
 _STYLES = {
-    **dict.fromkeys(("supported", "proved", "plausible"), "bold green"),
+    **dict.fromkeys(("supported", "proved", "plausible", "caught"), "bold green"),
     **dict.fromkeys(("inconclusive", "violated"), "bold yellow"),
-    "contradicted": "bold red",
+    **dict.fromkeys(("contradicted", "missed"), "bold red"),
+    "no effect": "dim",
 }
 
 
@@ -60,6 +62,31 @@ def caps(comparison: Data) -> RenderableType:
         table.add_row(Text(cap["name"]), *cells, with_error(cap["rate"]), cap["known_rate"])
     title = Text.assemble((comparison["name"], "bold"), ": every cap on the same samples (direct)")
     return Group(title, table, Text("The rate is the slope of log excess risk against log n."))
+
+
+def lemmas(found: Data) -> RenderableType:
+    return _findings(
+        (f"Lemma {number}", lemma["outcome"], f"{lemma['statement']}\n{lemma['detail']}")
+        for number, lemma in found.items()
+    )
+
+
+def faults(found: Data) -> RenderableType:
+    return _findings(
+        (name, text.fate(fault), f"{fault['description']}\n{fault['by']}".strip())
+        for name, fault in found.items()
+    )
+
+
+def study(results: Data) -> RenderableType:
+    """The first screen of the report, and what makes the run fail."""
+    top = headline(results)
+    style = "bold green" if results["summary"]["outcome"] == "passed" else "bold red"
+    answers = Table.grid(padding=(0, 2))
+    answers.add_column(no_wrap=True, style="bold")
+    for row in top.answers.items():
+        answers.add_row(*map(Text, row))
+    return Group(Text(top.title, style), answers, *(Text(p, "red") for p in problems(results)))
 
 
 def laws(catalogue: Mapping[str, Distribution]) -> RenderableType:

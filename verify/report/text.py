@@ -1,6 +1,7 @@
 """How numbers and findings are worded, for every kind of output."""
 
 import math
+import re
 from typing import Any
 
 from verify.distributions.distribution import CONDITIONS
@@ -8,6 +9,23 @@ from verify.distributions.distribution import CONDITIONS
 Data = dict[str, Any]
 
 MISSING = "-"
+MARK = "Written by knn-verify"  # near the top of a file that a later run may replace
+
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+POWER_OF_TEN = re.compile(r"10\^(-?\d+(?:\.\d+)?)")
+
+
+def powers(text: str) -> str:
+    """10^100 as 10¹⁰⁰, for whole exponents."""
+    return re.sub(r"10\^(-?\d+)", lambda found: "10" + found[1].translate(_SUPERSCRIPTS), text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.0f} s" if seconds < 100 else f"{seconds / 60:.0f} min"
 
 
 def with_error(estimate: Data | None) -> str:
@@ -46,3 +64,8 @@ def outside_hypotheses(result: Data) -> str:
         return ""
     fails = "fails" if len(broken) == 1 else "fail"
     return f"{' and '.join(broken)} {fails}, so this law is outside the theorem's hypotheses."
+
+
+def fate(fault: Data) -> str:
+    """What became of a planted fault."""
+    return "caught" if fault["caught"] else "missed" if fault["changed"] else "no effect"

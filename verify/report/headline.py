@@ -1,0 +1,161 @@
+"""The answers to a reader's first four questions, in words that every output shares."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from verify.report.text import Data, counted, with_error
+
+_MOST_LISTED = 10
+_ORIGINS = {
+    "catalogue": "from the catalogue",
+    "file": "from your files",
+    "recipe": "given as code",
+    "generated": "generated",
+    "search": "found by the search for slow laws",
+}
+
+
+@dataclass(frozen=True)
+class Headline:
+    title: str
+    answers: dict[str, str]
+
+
+def headline(results: Data) -> Headline:
+    answers = {
+        "Did the theorem hold?": _held(results),
+        "On what?": _on_what(results),
+        "How far out?": _how_far(results),
+        "What changed?": _changed(results),
+    }
+    return Headline(_title(results), {q: " ".join(filter(None, a)) for q, a in answers.items()})
+
+
+def problems(results: Data) -> list[str]:
+    """A line for each of the first few things that make the run fail."""
+    laws = results["laws"].items()
+    found = [f"Contradicted: {name}" for name, law in laws if law["standing"] == "contradicted"]
+    for name, lemmas in results["lemmas"].items():
+        wrong = (number for number, lemma in lemmas.items() if lemma["outcome"] == "contradicted")
+        found += [f"Contradicted: Lemma {number} on {name}" for number in wrong]
+    found += [f"Failed: {f['name']} ({f['job']}). {f['error']}" for f in results["failures"]]
+    for item in results["changes"]["items"] if results["changes"] else []:
+        if item["kind"] == "regression":
+            found.append(f"Regression: {item['law'] or 'all laws'}, {change(item)}")
+    more = len(found) - _MOST_LISTED
+    return found[:_MOST_LISTED] + [f"And {more:,} more, in index.html."] * (more > 0)
+
+
+def change(item: Data) -> str:
+    """One change, without its law's name."""
+    before, after = (
+        side if isinstance(side, str) else with_error(side)
+        for side in (item["before"], item["after"])
+    )
+    return f"{item['what']}: was {before}, now {after}"
+
+
+def _title(results: Data) -> str:
+    summary = results["summary"]
+    laws = summary["laws"]
+    judged = laws["supported"] + laws["inconclusive"] + laws["contradicted"]
+    held = f"The theorem held on {laws['supported']:,} of {counted(judged, 'law')}"
+    if not judged:
+        held = "Only controls were judged" if laws["control"] else "No law was judged"
+    broken = f"A claim was contradicted on {counted(laws['contradicted'], 'law')}"
+    return {
+        "contradicted": broken if laws["contradicted"] else "A lemma was contradicted",
+        "failed": f"{held}; {counted(len(results['failures']), 'job')} failed",
+        "regressed": f"{held}, with {counted(summary['regressions'], 'regression')}",
+        "unfinished": f"{held} before time ran out",
+        "passed": held,
+    }[summary["outcome"]]
+
+
+def _held(results: Data) -> list[str]:
+    summary = results["summary"]
+    laws, lemmas, faults = summary["laws"], summary["lemmas"], summary["faults"]
+    altered = faults["caught"] + faults["missed"]
+    return [
+        f"All four claims are supported on {counted(laws['supported'], 'law')}.",
+        f"Something is contradicted on {laws['contradicted']:,}."
+        if laws["contradicted"]
+        else "No claim is contradicted.",
+        laws["inconclusive"] and f"On {laws['inconclusive']:,} a claim is inconclusive.",
+        laws["control"] and f"{counted(laws['control'], 'control')} behaved as expected.",
+        laws["failed"] and f"{counted(laws['failed'], 'law')} could not be run.",
+        results["not_run"]
+        and f"Time ran out with {counted(len(results['not_run']), 'job')} left; "
+        "the same command goes on.",
+        lemmas["contradicted"] and f"{counted(lemmas['contradicted'], 'lemma check')} failed.",
+        altered and f"The exact checks caught {faults['caught']} of {altered} planted faults.",
+    ]
+
+
+def _on_what(results: Data) -> list[str]:
+    checks = results["distributions"]
+    if not checks:
+        return ["No law has a result."]
+    origins = Counter(results["laws"][name]["origin"] for name in checks)
+    parts = [f"{origins[key]:,} {words}" for key, words in _ORIGINS.items() if origins[key]]
+    dims, classes = ([check[key] for check in checks.values()] for key in ("dim", "n_classes"))
+    outside = sum(
+        any(finding["status"] == "violated" for finding in check["conditions"].values())
+        for check in checks.values()
+    )
+    return [
+        f"{counted(len(checks), 'law')}: {', '.join(parts)};",
+        f"d = {_span(dims)}, with {_span(classes)} classes.",
+        f"One of the conditions (i)-(iii) fails on {outside:,} of them." if outside else "",
+    ]
+
+
+def _how_far(results: Data) -> list[str]:
+    checks = list(results["distributions"].values())
+    if not checks:
+        return ["No sample was drawn."]
+    rungs = [r for check in checks for r in check["ladder"] if r["status"] != "too costly"]
+    rungs.sort(key=lambda rung: rung["log10_n"])
+    tops = {rung["tier"]: rung["n"] for rung in rungs}
+    escaped = max(rung["k_star_above"] or 0 for rung in rungs)
+    needs = [
+        check["data_needed"][-1]
+        for name, check in results["distributions"].items()
+        if results["laws"][name]["standing"] == "supported"
+    ]
+    needs.sort(key=lambda need: need["log10_n"] or float("inf"))
+    middle = needs[len(needs) // 2] if needs else None
+    return [
+        f"Simulated in full up to n = {tops['direct']}.",
+        f"Drawing only the neighbours reaches n = {tops['far']}." if "far" in tops else "",
+        f"There k* is shown to be above as much as {escaped:,}." if escaped else "",
+        f"For a risk within {middle['tolerance']:.0%} of R*, the median law needs {middle['text']}."
+        if middle and not middle["text"].startswith("unknown")
+        else "",
+    ]
+
+
+def _changed(results: Data) -> list[str]:
+    changes = results["changes"]
+    if not changes:
+        return ["This is the first run in its folder."]
+    kinds = Counter(item["kind"] for item in changes["items"])
+    found = [counted(kinds["regression"], "regression")] if kinds["regression"] else []
+    found += [counted(kinds["change"], "real change")] if kinds["change"] else []
+    listed = [
+        f"{counted(len(changes[key]), 'law')} {key}."
+        for key in ("added", "removed", "edited")
+        if changes[key]
+    ]
+    return [
+        f"Since run {changes['since']}:",
+        f"{' and '.join(found) or 'nothing beyond Monte Carlo noise'},",
+        f"in {counted(changes['estimates'], 'estimate')} on {counted(changes['laws'], 'law')} "
+        "that both runs judged.",
+        *listed,
+        "The harness or a library changed." if changes["harness_changed"] else "",
+    ]
+
+
+def _span(values: list[int]) -> str:
+    return str(min(values)) if min(values) == max(values) else f"{min(values)} to {max(values)}"

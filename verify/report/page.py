@@ -1,0 +1,71 @@
+"""index.html: one file that needs nothing else."""
+
+import base64
+import re
+from collections import defaultdict
+
+import jinja2
+from markupsafe import Markup, escape
+from matplotlib.figure import Figure
+
+from verify.distributions.distribution import CONDITIONS
+from verify.report import plots, study_plots, text
+from verify.report.canvas import as_svg
+from verify.report.headline import change, headline
+from verify.report.text import Data
+from verify.study.planning import MOST_DRAWN
+
+_MOST_ROWS = 1000  # in a table of laws
+_URGENCY = {"contradicted": 0, "failed": 1, "inconclusive": 2}  # no limit on rows may hide these
+
+
+def page(results: Data, overview: str) -> str:
+    """`overview` is the SVG of the first plot."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"pm": text.with_error, "maths": _maths, "src": _source}
+    laws, checks = results["laws"], results["distributions"]
+    named = [name for name, law in laws.items() if law["named"]]
+    generated = [name for name, law in laws.items() if law["origin"] == "generated"]
+    slowest = [name for name, law in laws.items() if law["origin"] == "search"]
+    detailed = [name for name in named[:MOST_DRAWN] + slowest if name in checks]
+    families = defaultdict(list)
+    for name in generated:
+        families[name.partition("-")[0]].append(laws[name]["standing"])
+    generated.sort(key=lambda name: _URGENCY.get(laws[name]["standing"], len(_URGENCY)))
+    return environment.get_template("index.html").render(
+        results,
+        top=headline(results),
+        overview=overview,
+        named=named,
+        generated=generated,
+        unsettled=[name for name in generated if laws[name]["standing"] in _URGENCY],
+        families=dict(sorted(families.items())),
+        # Anchors are numbers, since a name may be any text.
+        anchors={name: f"law-{number}" for number, name in enumerate(detailed, start=1)},
+        most_rows=_MOST_ROWS,
+        conditions=CONDITIONS,
+        plots=plots,
+        study_plots=study_plots,
+        text=text,
+        change=change,
+    )
+
+
+def _source(plot: Figure | str) -> str:
+    """As an image, each plot is a document of its own, so no two can share an id."""
+    svg = re.sub(r"\s+", " ", plot if isinstance(plot, str) else as_svg(plot))
+    svg = re.sub(r' d="[^"]+"', lambda path: re.sub(r"(\.\d\d)\d+", r"\1", path[0]), svg)
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
+
+
+def _maths(sentence: str) -> Markup:
+    """The harness's own plain-text formulas, typeset."""
+    html = text.POWER_OF_TEN.sub(r"10<sup>\1</sup>", str(escape(sentence)))
+    html = re.sub(r"\b([CLR])_n\b", r"\1<sub>n</sub>", html)
+    return Markup(html.replace("&lt;=", "≤").replace("&gt;=", "≥"))

@@ -1,0 +1,145 @@
+"""The plots of one law, from what `check --json` prints and the data for its pictures."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
+
+from verify.report import canvas as c
+from verify.report.text import Data
+
+
+def k_star(check: Data) -> Figure:
+    """k* against n, with the cap."""
+    rungs = check["ladder"]
+    with c.canvas("The chosen k") as (figure, axes):
+        capped = [(r["log10_n"], r["cap"]) for r in rungs if r["cap"]]
+        axes.plot(*zip(*capped, strict=True), "--", color=c.GREY, label="the cap, Cₙ")
+        c.bars(axes, c.above_zero(rungs, "k_star"), color=c.BLUE, label="mean k*")
+        if bounds := [(r["log10_n"], r["k_star_above"]) for r in rungs if r["k_star_above"]]:
+            x, y = zip(*bounds, strict=True)
+            axes.plot(x, y, "^", color=c.RED, markersize=5, label="k* is above this")
+        c.n_axis(axes, rungs)
+        c.log_y(axes)
+        c.legend(axes, loc="upper left")
+    return figure
+
+
+def risk(check: Data) -> Figure:
+    """Excess risk against n, with the floors that a fixed k never gets under."""
+    rungs = check["ladder"]
+    floors = {g["k"]: g for g in check["floors"]}
+    with c.canvas("Risk above R*") as (figure, axes):
+        c.bars(axes, c.above_zero(rungs, "excess"), color=c.BLUE, label="the rule", zorder=3)
+        for k, colour, marker in ((1, c.ORANGE, "s"), (5, c.GREEN, "D")):
+            fixed = [rung | rung["fixed"] for rung in rungs]
+            style = {"marker": marker, "markersize": 2.5, "linewidth": 0.9}
+            c.bars(axes, c.above_zero(fixed, str(k)), color=colour, label=f"k = {k}", **style)
+        c.n_axis(axes, rungs)
+        if not axes.containers:
+            c.note(axes, "No risk is measurably\nabove R*.")
+            return figure
+        for k in _spread([k for k, g in floors.items() if c.is_positive(g)]):
+            axes.axhline(floors[k]["value"], color=c.GREY, linestyle=":", linewidth=0.9, zorder=1)
+            place = (1.01, floors[k]["value"])
+            axes.annotate(f"g({k})", place, xycoords=("axes fraction", "data"), size=8, va="center")
+        c.log_y(axes)
+        c.legend(axes, loc="lower left")
+    return figure
+
+
+def paths(check: Data) -> Figure:
+    """L_n(k*) along single growing samples."""
+    rungs = [rung for rung in check["ladder"] if rung["tier"] == "direct"]
+    with c.canvas("Leave-one-out error at k*") as (figure, axes):
+        for number, path in enumerate(check["loo_paths"]):
+            x, label = [r["log10_n"] for r in rungs], None if number else "single samples"
+            axes.plot(x, path, color=c.SKY, linewidth=0.7, label=label)
+        c.bars(axes, ((r["log10_n"], r["loo"]) for r in rungs), color=c.BLUE, label="mean")
+        axes.axhline(check["bayes_risk"]["value"], color=c.INK, linestyle="--", label="R*")
+        c.n_axis(axes, rungs)
+        c.legend(axes, loc="best")
+    return figure
+
+
+def errors(check: Data, pictures: Data) -> Figure:
+    """Training, leave-one-out and true error against 1/k."""
+    ks = pictures["ks"]
+    curves = (
+        ("training", "training", c.ORANGE, "s"),
+        ("loo", "leave-one-out", c.GREEN, "^"),
+        ("true", "true", c.BLUE, "o"),
+    )
+    with c.canvas(f"Errors of k-NN at n = {pictures['n']}") as (figure, axes):
+        for key, label, colour, marker in curves:
+            points = zip((1 / k for k in ks), pictures["errors"][key], strict=True)
+            c.bars(axes, points, color=colour, label=label, marker=marker)
+        axes.axhline(check["bayes_risk"]["value"], color=c.INK, linestyle="--", label="R*")
+        axes.set(xscale="log", xlabel="1/k")
+        axes.set_xticks([0.01, 0.1, 1], ["1/100", "1/10", "1"])
+        axes.xaxis.set_minor_locator(NullLocator())
+        c.legend(axes, loc="best")
+    return figure
+
+
+def regions(which: str, check: Data, pictures: Data) -> Figure:
+    """The sample over one classifier's regions, with the Bayes boundary."""
+    drawn = pictures["boundaries"]
+    titles = {"bayes": "Bayes classifier", "nearest": "1-NN"}
+    title = titles.get(which, f"Adaptive rule, k* = {drawn['k_star']}")
+    x, y, classes = np.array(drawn["x"]), np.array(drawn["y"]), check["n_classes"]
+    colours = [c.COLOURS[label % len(c.COLOURS)] for label in range(classes)]
+    box, grid, bayes = np.ravel(drawn["box"]), _grid(drawn, which), _grid(drawn, "bayes")
+    on_a_line = check["dim"] == 1
+    if on_a_line:  # each class gets a lane, and its points are spread across it
+        x = np.column_stack([x, y + np.linspace(-0.3, 0.3, len(y))])
+        box, bayes = np.append(box, [-0.5, classes - 0.5]), np.repeat(bayes, 2, axis=0)
+    with c.canvas(title, (3.7, 2.2 if on_a_line else 3.4)) as (figure, axes):
+        axes.imshow(
+            np.ma.masked_less(grid, 0),
+            cmap=ListedColormap(colours),
+            vmin=-0.5,
+            vmax=classes - 0.5,
+            alpha=0.22,
+            extent=tuple(box),
+            origin="lower",
+            aspect="auto",
+            interpolation="nearest",
+        )
+        edges = np.linspace(box[0], box[1], bayes.shape[1]), np.linspace(box[2], box[3], len(bayes))
+        for label in np.unique(bayes[bayes >= 0])[:-1]:
+            inside = np.where(bayes < 0, np.nan, bayes == label)
+            axes.contour(*edges, inside, [0.5], colors=c.INK, linewidths=1.1)
+        for label, colour in enumerate(colours):
+            marker = c.MARKERS[label % len(c.MARKERS)]
+            axes.plot(*x[y == label].T, marker, color=colour, markersize=3, markeredgewidth=0)
+        axes.set(xlim=box[:2], ylim=box[2:], xlabel="x" if on_a_line else "x₁")
+        axes.set_ylabel("class" if on_a_line else "x₂")
+        axes.locator_params(nbins=5)
+        if on_a_line:
+            axes.set_yticks(range(0, classes, 1 + classes // 8))
+    return figure
+
+
+OF_CHECK: dict[str, Callable[[Data], Figure]] = {"risk": risk, "k_star": k_star, "paths": paths}
+BOUNDARIES = ("bayes", "nearest", "adaptive")
+OF_PICTURES: dict[str, Callable[[Data, Data], Figure]] = {
+    "errors": errors,
+    **{which: partial(regions, which) for which in BOUNDARIES},
+}
+
+
+def _grid(drawn: Data, which: str) -> np.ndarray:
+    return np.array([np.repeat(*np.transpose(row)) for row in drawn["grids"][which]])
+
+
+def _spread(ks: list[int]) -> list[int]:
+    """From the smallest k up, those far enough apart for their floors' labels."""
+    kept = ks[:1]
+    for k in ks:
+        if k >= 5 * kept[-1]:
+            kept.append(k)
+    return kept

@@ -1,0 +1,31 @@
+"""A study's progress on standard error: a bar on a terminal, and plain lines elsewhere."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn
+
+from verify.report.text import duration
+from verify.study.running import Step
+
+
+@contextmanager
+def shown() -> Iterator[Callable[[Step], None]]:
+    console, started = Console(stderr=True, markup=False, highlight=False), time.monotonic()
+    columns = BarColumn(), TextColumn("{task.description}", markup=False)
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("Starting", total=1)
+
+        def show(step: Step) -> None:
+            left = duration((time.monotonic() - started) * (1 / step.share - 1))
+            state = f"{step.done}/{step.total}, about {left} left"
+            line = f"{step.job.kind} {step.job.name}" + f" FAILED: {step.error}" * bool(step.error)
+            bar.update(task, completed=step.share, description=f"{state}: {step.job.name}")
+            if step.error or not console.is_terminal:
+                console.out(f"[{state}] {line}", highlight=False)
+
+        yield show

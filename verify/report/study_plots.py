@@ -1,0 +1,87 @@
+"""The plots that set laws, or caps, side by side."""
+
+from typing import Any
+
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+
+from verify.report import canvas as c
+from verify.report.text import Data
+
+_MOST_NAMED, _MOST_GREY = 4, 600
+
+
+def convergence(results: Data) -> Figure:
+    """Every law's excess risk as a share of its Bayes risk, against n."""
+    checks = results["distributions"]
+    curves = {
+        name: curve
+        for name, check in checks.items()
+        if c.is_positive(best := check["bayes_risk"])
+        if len(curve := c.above_zero(check["ladder"], "excess", best["value"])) > 1
+    }
+    # The laws studied in depth come first; the slowest that the search found joins them.
+    named = [*results["lemmas"], *(name for name in curves if results["laws"][name]["named"])]
+    labels = {name: _short(name) for name in named if name in curves}
+    labels = dict(list(labels.items())[:_MOST_NAMED])
+    for slow in (results["search"] or {"slowest": []})["slowest"][:1]:
+        labels |= {slow["name"]: "the slowest found"} if slow["name"] in curves else {}
+    with c.canvas("The adaptive risk above R*, as a share of R*", (5.2, 3.9)) as (figure, axes):
+        if checks:
+            c.n_axis(axes, max((check["ladder"] for check in checks.values()), key=len))
+        if not curves:
+            c.note(axes, "No risk is measurably above R*.")
+            return figure
+        for (name, _), colour, marker in zip(labels.items(), c.COLOURS, c.MARKERS, strict=False):
+            c.bars(axes, curves[name], color=colour, marker=marker, zorder=3)
+        handles, texts = list[Any](axes.containers), list(labels.values())
+        if others := [curve for name, curve in curves.items() if name not in labels][:_MOST_GREY]:
+            lines = [[(x, e["value"]) for x, e in curve if e] for curve in others]
+            alpha = min(0.5, 2.5 / len(lines) ** 0.5)
+            axes.add_collection(LineCollection(lines, colors=c.GREY, linewidths=0.6, alpha=alpha))
+            handles += axes.plot([], [], color=c.GREY, linewidth=0.6)
+            texts.append(f"{len(lines)} other law{'s' * (len(lines) > 1)}")
+        axes.axhline(0.01, color=c.INK, linestyle=":", linewidth=0.9)
+        c.log_y(axes, percent=True)
+        low, high = axes.get_ylim()
+        axes.set_ylim(max(low, 1e-4), min(high, 30))
+        axes.legend(handles, texts, loc="lower left")
+    return figure
+
+
+def data_needed(distributions: Data, names: list[str]) -> Figure:
+    """For each n, how many of the named laws are within each tolerance of R*."""
+    checks = [distributions[name] for name in names]
+    rungs = max((check["ladder"] for check in checks), key=len)
+    with c.canvas("Laws that are near R* by n", (4.4, 3.0)) as (figure, axes):
+        by_tolerance = zip(*(check["data_needed"] for check in checks), strict=True)
+        for needs, colour, dashes in zip(by_tolerance, c.COLOURS, ("-", "--"), strict=False):
+            sizes = sorted(need["log10_n"] for need in needs if need["log10_n"] is not None)
+            x = [rungs[0]["log10_n"], *sizes, rungs[-1]["log10_n"]]
+            y = [*range(len(sizes) + 1), len(sizes)]
+            label = f"within {needs[0]['tolerance']:.0%}"
+            axes.step(x, y, dashes, where="post", color=colour, label=label)
+        c.n_axis(axes, rungs)
+        axes.set(ylim=(0, 1.03 * len(checks)), ylabel=f"laws, of {len(checks)}")
+        axes.locator_params("y", integer=True)
+        c.legend(axes, loc="upper left")
+    return figure
+
+
+def caps(comparison: Data) -> Figure:
+    """Each cap's excess risk against n, on the same samples."""
+    with c.canvas("Risk above R* under each cap", (4.8, 3.3)) as (figure, axes):
+        for number, cap in enumerate(comparison["caps"]):
+            style = {"color": c.COLOURS[number % 8], "marker": c.MARKERS[number % 7]}
+            c.bars(axes, c.above_zero(cap["ladder"], "excess"), label=cap["name"], **style)
+        c.n_axis(axes, max((cap["ladder"] for cap in comparison["caps"]), key=len))
+        if not axes.containers:
+            c.note(axes, "No risk is measurably above R*.")
+            return figure
+        c.log_y(axes)
+        c.legend(axes, loc="center left", bbox_to_anchor=(1, 0.5))
+    return figure
+
+
+def _short(name: str) -> str:
+    return name if len(name) <= 24 else f"{name[:23]}…"

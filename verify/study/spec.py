@@ -1,0 +1,122 @@
+"""What a study asks for, read from its file and validated whole."""
+
+import math
+import tomllib
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from verify.base import InputError, one_of, whole_number
+from verify.distributions.catalogue import catalogue
+from verify.distributions.loading import split_target
+from verify.knn.caps import Cap
+from verify.simulation.plans import EFFORTS
+from verify.strategies import MOST_LAWS, from_recipe
+from verify.study.laws import is_recipe
+
+CATALOGUE = "catalogue"  # stands for every law in it
+MOST_TRIES = 2000
+_LONGEST_MINUTES = 10**6
+
+
+@dataclass(frozen=True)
+class Study:
+    """The keys of a study file. None leaves the choice to the harness."""
+
+    distributions: tuple[str, ...] = ()
+    generated: int = 0
+    search: int = 0  # laws that the targeted search may try
+    in_depth: tuple[str, ...] | None = None  # laws that also get lemmas, caps and planted faults
+    caps: tuple[str, ...] | None = None
+    effort: str = "standard"
+    seed: int = 0
+    budget_minutes: float | None = None
+    timeout_minutes: float | None = None
+
+    @property
+    def timeout(self) -> float:
+        """The seconds that one job may take."""
+        return 60 * (self.timeout_minutes or (240 if self.effort == "thorough" else 15))
+
+
+BUILT_IN = Study(
+    ("lecture", "two-gaussians", "three-gaussians", "pure-noise"),
+    generated=6,
+    search=20,
+    in_depth=("lecture",),
+    effort="quick",
+)
+
+
+def read(path: Path) -> Study:
+    """The study in a TOML file. The error lists every mistake in it."""
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        raise InputError(f"There is no study file {path}. Check the path.") from None
+    except ValueError as error:
+        raise InputError(
+            f"{path} is not TOML in UTF-8: {error}. "
+            'The smallest study is: distributions = ["lecture"]'
+        ) from None
+    readers: dict[str, Callable[[str, Any], Any]] = {
+        "distributions": lambda key, value: _each(key, value, lambda t: _target(t, path.parent)),
+        "generated": lambda key, value: whole_number(key, value, 0, MOST_LAWS),
+        "search": lambda key, value: whole_number(key, value, 0, MOST_TRIES),
+        "in_depth": lambda key, value: _each(key, value, str),
+        "caps": lambda key, value: _each(key, value, lambda text: Cap.parse(text).name),
+        "effort": lambda key, value: one_of(key, value, EFFORTS),
+        "seed": lambda key, value: checked_seed(value),
+        "budget_minutes": _minutes,
+        "timeout_minutes": _minutes,
+    }
+    values, mistakes = {}, []
+    for key, value in table.items():
+        try:
+            values[key] = readers[one_of("A key", key, (f.name for f in fields(Study)))](key, value)
+        except InputError as error:
+            mistakes.append(str(error))
+    study = Study(**values)
+    if not (mistakes or study.distributions or study.generated or study.search):
+        mistakes.append('It names no law. Add a line such as: distributions = ["lecture"]')
+    if mistakes:
+        raise InputError("\n  ".join([f"{path} is not a valid study.", *mistakes]))
+    return study
+
+
+def checked_seed(seed: Any) -> int:
+    """A seed that every JSON parser reads back unchanged."""
+    return whole_number("seed", seed, 0, 2**53)
+
+
+def _each(key: str, value: Any, check: Callable[[str], str]) -> tuple[str, ...]:
+    if not (isinstance(value, list) and all(isinstance(item, str) for item in value)):
+        raise InputError(f'{key} is {value!r}. Use a list of quoted texts, as in ["a", "b"].')
+    items, mistakes = [], []
+    for item in value:
+        try:
+            items.append(check(item.strip()))
+        except InputError as error:
+            mistakes.append(f"In {key}: {error}")
+    if mistakes:
+        raise InputError("\n  ".join(mistakes))
+    return tuple(dict.fromkeys(items))
+
+
+def _target(target: str, folder: Path) -> str:
+    file, _ = split_target(target)
+    if is_recipe(target):
+        return from_recipe(target).recipe
+    if file is None:
+        return one_of("The name", target, [*catalogue, CATALOGUE])
+    if not (folder / file).is_file():
+        raise InputError(f"There is no file {folder / file}. Paths start from the study's folder.")
+    return target
+
+
+def _minutes(key: str, value: Any) -> float:
+    number = value if type(value) in (int, float) else math.nan
+    if not 0 < number <= _LONGEST_MINUTES:
+        raise InputError(f"{key} is {value!r}. Use a number of minutes above 0, such as 60 or 0.5.")
+    return number
