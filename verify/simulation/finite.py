@@ -55,12 +55,10 @@ def far_bias(quadrature: Quadrature, n: int, k: int, distance: str, rng: Rng) ->
     return Estimate(float(rung.bias[:, -1].mean()), rung.error(k), "far", resolved)
 
 
-def direct_bias(
-    quadrature: Quadrature, n: int, k: int, distance: str, rng: Rng, sets: int | None = None
-) -> Estimate:
+def direct_bias(quadrature: Quadrature, n: int, k: int, distance: str, rng: Rng) -> Estimate:
     """R_n(k) - R(k) from whole samples, each with fresh test points."""
     dist = quadrature.dist
-    sets = sets or int(np.clip(400_000 // n, 8, 1000))
+    sets = int(np.clip(400_000 // n, 8, 1000))
     size = int(np.clip(2**19 // (sets * k), 16, 2048))
     results = []
     for tests in quadrature.draw(2 ** math.ceil(math.log2(sets * size)), rng).split(sets, rng):
@@ -73,4 +71,7 @@ def direct_bias(
         bias, slack = paired_bias(tests, posteriors, rng)
         results.append((bias[-1], slack))
     biases, slacks = np.array(results).T
-    return Estimate(float(biases.mean()), float(half_width(biases) + slacks.mean()), "direct")
+    # Neighbours are far away on a fringe of mass k / n, which too few test points may have met.
+    fringe = k / n if sets * size * k < 10 * n else 0.0
+    error = half_width(biases) + slacks.mean() + fringe
+    return Estimate(float(biases.mean()), float(error), "direct")

@@ -1,0 +1,19 @@
+"""Equation (49): k* -> infinity, almost surely.
+
+Finite form: P(k* <= K(n)) < 0.1, where K(n) is half the cap. That the mean of k* rises would
+show nothing, since it rises on pure noise too. The test is `k_diverges`, in
+verify/claims/direct.py and far.py.
+"""
+
+import pytest
+
+from properties.common import CATALOGUE, assert_claim, assert_claim_on_catalogue
+
+
+def test_on_generated_laws(seed, record_verdict):
+    assert_claim("k_diverges", seed, record_verdict)
+
+
+@pytest.mark.parametrize("name", CATALOGUE)
+def test_on_the_catalogue(name, seed, record_verdict):
+    assert_claim_on_catalogue("k_diverges", name, seed, record_verdict)

@@ -1,0 +1,13 @@
+"""Lemma 6, equations (48) and (49): R(k) > R* for every k, and k* -> infinity.
+
+Finite form: g(k) has a positive lower bound for k up to 1,061, and at n = 10^1000
+P(k* <= 530) < 0.1.
+"""
+
+from properties.common import assert_supported, for_laws
+from verify.study.lemmas import lemma_6
+
+
+@for_laws(8)
+def test_every_floor_is_positive_and_k_diverges(law, seed):
+    assert_supported(lemma_6(law, seed), "lemmas", law, seed)

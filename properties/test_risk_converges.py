@@ -1,0 +1,19 @@
+"""Equation (15): the risk of k*-NN -> R*.
+
+Finite form: the risk is below (R(K(n)) + R(C_n)) / 2, where K(n) is half the cap. R(k) falls to
+R*, so to beat each fixed k in turn is to converge. The test is `risk_converges`, in
+verify/claims/direct.py and far.py.
+"""
+
+import pytest
+
+from properties.common import CATALOGUE, assert_claim, assert_claim_on_catalogue
+
+
+def test_on_generated_laws(seed, record_verdict):
+    assert_claim("risk_converges", seed, record_verdict)
+
+
+@pytest.mark.parametrize("name", CATALOGUE)
+def test_on_the_catalogue(name, seed, record_verdict):
+    assert_claim_on_catalogue("risk_converges", name, seed, record_verdict)

@@ -1,0 +1,158 @@
+import json
+import math
+import pickle
+from dataclasses import FrozenInstanceError
+
+import numpy as np
+import pytest
+from scipy import special, stats
+
+from properties.common import checked
+from verify import Cap, Distribution, InputError, catalogue, check, compare_caps, data_needed
+from verify.base import stream
+from verify.claims.verdicts import ADAPTIVE_CLAIMS
+from verify.study.judging import judge
+from verify.study.results import plain
+
+LECTURE = catalogue["lecture"]
+
+
+def outcomes(result, tier=None):
+    return [(v.tiers[tier] if tier else v).outcome for v in result.verdicts.values()]
+
+
+@pytest.mark.parametrize("name", ["lecture", "two-gaussians", "three-gaussians", "ripley"])
+def test_both_tiers_support_all_four_claims(name, seed):
+    result = checked(catalogue[name], seed)
+    assert outcomes(result, "direct") == outcomes(result, "far") == ["supported"] * 4
+
+
+def test_pure_noise_supports_nothing_and_says_why(seed):
+    result = checked(catalogue["pure-noise"], seed)
+    assert outcomes(result, "direct") == outcomes(result, "far") == ["inconclusive"] * 4
+    assert "(iii) fails" in str(result)
+
+
+def test_the_ladder_and_the_reach(seed):
+    result = checked(LECTURE, seed)
+    assert [rung.cap for rung in result.ladder] == [3, 5, 7, 9, 16, 31, 71, 133, 359, 1061]
+    assert abs(result.ladder[3].excess.value - 0.024835279) <= result.ladder[3].excess.error + 1e-4
+    assert result.ladder[-1].status == "coincides"
+    reach = result.verdicts["k_diverges"].reach
+    assert "from n = 10^5, simulated in full; k* > 1059 at n = 10^1000" in reach
+
+
+def test_one_percent_takes_about_ten_to_the_85(seed):
+    assert checked(LECTURE, seed).data_needed[1].text == "about n = 10^85"
+
+
+@pytest.mark.parametrize("s0", [0.5, 1])
+def test_data_needed_on_the_triangle(s0):
+    # g(k) = 1 / (4 (k + 2)) is 2% of R* = 1/4 at k = 48.
+    needed = data_needed(catalogue["triangle"], 0.02, Cap.log_power(s0), effort="quick")
+    assert needed.log10_n * math.log(10) == pytest.approx(48 ** (1 / s0), rel=0.08)
+
+
+def test_in_twenty_dimensions_only_the_far_tier_arrives(seed):
+    result = checked(catalogue["twonorm"], seed)
+    assert result.verdicts["fixed_k_gap"].tiers["direct"].outcome == "inconclusive"
+    gap = 0.034299 - stats.norm.cdf(-2)
+    above = {rung.n: rung.fixed["1"].value / gap - 1 for rung in result.ladder if rung.fixed}
+    assert above["10^4"] > 0.5 > above["10^20"] > abs(above["10^1000"])
+    assert abs(above["10^1000"]) < 0.1
+    assert result.outcome == "supported"
+
+
+def test_a_cap_that_stops_growing_is_not_supported():
+    result = check(LECTURE, cap=lambda n: min(50, math.log(n) ** 0.9), effort="quick")
+    assert [result.verdicts[claim].outcome for claim in ADAPTIVE_CLAIMS] == ["inconclusive"] * 3
+    assert "does not grow" in result.verdicts["k_diverges"].reason
+
+
+@pytest.mark.parametrize("cap", ["log^0.5", "closing", "log^2", "n^1/3"])
+def test_other_caps_and_distances_are_supported(cap):
+    assert check(LECTURE, cap=cap, distance="manhattan", effort="quick").outcome == "supported"
+
+
+def test_the_far_bounds_do_not_cover_a_cap_of_root_n():
+    result = check(catalogue["triangle"], cap="sqrt", effort="quick")
+    assert result.verdicts["risk_converges"].tiers["far"].outcome == "inconclusive"
+    assert result.ladder[-1].log10_cap == pytest.approx(500)
+    json.dumps(result.to_dict(), allow_nan=False)
+
+
+def test_a_drop_smaller_than_the_noise_is_not_supported():
+    # g(530) is near 10^-900 here, and the noise at n = 10^1000 is near 10^-500.
+    law = Distribution.from_posterior(stats.norm(), lambda x: np.full(len(x), 1e-4))
+    result = check(law, effort="quick")
+    assert outcomes(result, "far") == ["supported"] + ["inconclusive"] * 3
+
+
+def test_twenty_classes():
+    slopes = np.linspace(-3, 3, 20)
+    law = Distribution.from_posterior(
+        stats.norm(), lambda x: special.softmax(6 * (x * slopes - slopes**2 / 2), axis=1)
+    )
+    assert check(law, effort="quick", up_to="1e50").outcome == "supported"
+
+
+def test_points_that_tie_in_floating_point_raise_no_alarm():
+    law = catalogue["two-gaussians"].affine(1, 1e12)
+    assert check(law, up_to=1000).outcome != "contradicted"
+
+
+def test_the_seed_alone_decides_the_result():
+    one, same, other = (
+        judge(LECTURE, seed=seed, effort="quick", threads=threads)
+        for seed, threads in ((1, 1), (1, 2), (2, 1))
+    )
+    assert one == same == pickle.loads(pickle.dumps(one))
+    assert one.ladder != other.ladder
+
+
+def test_seed_keys_that_pad_alike_are_different_streams():
+    assert len({stream(*key).random() for key in ((7,), (7, 0), (7, 0, 0))}) == 3
+
+
+def test_results_are_frozen_and_keep_text_as_text():
+    result = check(LECTURE.named("<b>[red]x"), up_to=1000)
+    with pytest.raises(FrozenInstanceError):
+        result.outcome = "supported"
+    with pytest.raises(TypeError):
+        result.verdicts["k_diverges"] = None
+    assert "<b>[red]x" in str(result)
+    assert "&lt;b&gt;[red]x" in result._repr_html_()
+
+
+def test_plain_data_is_strict_json():
+    assert plain([math.nan, -math.inf, 10**30, np.int64(3)]) == [None, None, f"{10**30}", 3]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"effort": "quik"}, "effort is 'quik'. Did you mean 'quick'"),
+        ({"seed": 1.5}, "seed is 1.5"),
+        ({"up_to": 10}, "n is 10"),
+        ({"cap": "n-1", "effort": "thorough"}, "Use a smaller cap or a lower effort"),
+        ({"rule": "knn"}, "rule gives 'knn'"),
+    ],
+)
+def test_bad_arguments_are_named(arguments, message):
+    with pytest.raises(InputError, match=message):
+        check(LECTURE, **arguments)
+
+
+def test_caps_are_compared_on_the_same_samples():
+    found = {cap.name: cap for cap in compare_caps(catalogue["triangle"], effort="quick").caps}
+    assert len(found) == 8
+    # With fewer than 1,000 points the widest of all is n - 1, and it stops there.
+    assert [rung.cap for rung in found["n-1"].ladder] == [99, 315, 999]
+    same_cap = found["log^0.5"].ladder[0], found["log^0.5"].ladder[1]
+    assert [rung.cap for rung in same_cap] == [2, 2]
+    top = found["log^0.9"].ladder[-1]
+    assert top.excess.value == pytest.approx(1 / (4 * 7), rel=0.1)  # g(6) = g(5)
+    assert found["n^0.5"].rate.value + found["n^0.5"].rate.error < found["log^0.9"].rate.value
+    assert found["n^0.5"].rate.value == pytest.approx(-0.5, abs=0.15)
+    twice = compare_caps(LECTURE, ["log^0.9", lambda n: math.log(n) ** 0.9], effort="quick").caps
+    assert twice[0].ladder == twice[1].ladder

@@ -1,0 +1,105 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from typer.testing import CliRunner
+
+from verify import api, catalogue, strategies
+from verify.cli import app
+from verify.study.faults import FAULTS
+
+QUICK = ("--effort", "quick")
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, arguments, catch_exceptions=False)
+
+
+def test_check_shows_the_risk_the_conditions_the_ladder_and_the_verdicts():
+    done = run("check", "lecture", *QUICK)
+    assert done.exit_code == 0
+    for words in ("R* = 0.2739", "(i) density", "floor g(C_n)", "10^1000", "k* > 1059", "10^85"):
+        assert words in done.stdout
+
+
+def test_json_is_all_that_is_printed(tmp_path):
+    run("new", "mine")
+    with open("mine.py", "a") as file:
+        file.write("print('loading')\n")
+    done = run("check", "mine.py", "--json", "--n", "1e100", *QUICK)
+    result = json.loads(done.stdout, parse_constant=pytest.fail)
+    assert (done.exit_code, result["name"], result["ladder"][-1]["n"]) == (0, "mine", "10^100")
+    assert 0 < result["bayes_risk"]["value"] < 0.5
+    assert result["conditions"]["lipschitz"]["status"] == "plausible"
+    assert result["verdicts"]["k_diverges"]["outcome"] == "supported"
+
+
+def test_inconclusive_exits_3_and_contradicted_exits_1(monkeypatch):
+    assert run("check", "pure-noise", *QUICK).exit_code == 3
+    real = api.check
+    monkeypatch.setattr(
+        api, "check", lambda d, *_, **__: real(d, FAULTS["maximiser"].rule, up_to=1000)
+    )
+    assert run("check", "lecture").exit_code == 1
+
+
+def test_a_generated_law_is_replayed_from_its_repr():
+    (law,) = strategies.sample_laws(1, 5, dim=1, n_classes=2)
+    done = run("check", repr(law), "--json", "--n", "1000")
+    assert json.loads(done.stdout) == api.check(law, up_to=1000).to_dict()
+
+
+def test_a_rule_comes_from_a_module_or_a_file(tmp_path):
+    pytest.importorskip("sklearn")
+    (tmp_path / "mine.py").write_text(
+        "from sklearn.naive_bayes import GaussianNB\nnb = GaussianNB()"
+    )
+    for rule in ("sklearn.naive_bayes:GaussianNB", "mine.py:nb"):
+        assert run("check", "two-gaussians", "--rule", rule, "--n", "1000").exit_code == 0
+
+
+def test_the_other_commands():
+    assert all(name in run("list").stdout for name in catalogue)
+    assert "R_n(101) = 0.252427" in run("risk", "triangle", "--n", "1e100", "--k", "101").stdout
+    assert "10^85" in run("needed", "lecture", *QUICK).stdout
+    assert "n^0.5" in run("caps", "lecture", "--cap", "sqrt", *QUICK).stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["check", "lectur"], "Did you mean 'lecture'"),
+        (["check", "missing.py"], "There is no file missing.py"),
+        (["check", "lecture", "--effort", "hard"], "effort is 'hard'"),
+        (["check", "lecture", "--seed", "-1"], "seed is -1"),
+        (["check", "lecture", "--cap", "log^-1"], "exponent s0"),
+        (["check", "lecture", "--n", "1e1e1"], "n is '1e1e1'"),
+        (["check", "lecture", "--rule", "no.such:thing"], "no.such:thing"),
+        (["check", "print(1)"], "The recipe is"),
+        (["risk", "lecture", "--n", "10", "--k", "11"], "k is 11"),
+        (["needed", "lecture", "--tolerance", "0"], "tolerance is 0"),
+        (["new", "no/such/folder"], "no/such"),
+    ],
+)
+def test_bad_input_exits_2_with_its_cause(arguments, message):
+    done = run(*arguments)
+    assert done.exit_code == 2
+    assert message in done.stderr
+
+
+def test_new_never_overwrites(tmp_path):
+    (tmp_path / "mine.py").write_text("my work")
+    assert run("new", "mine").exit_code == 2
+    assert (tmp_path / "mine.py").read_text() == "my work"
+
+
+@pytest.mark.parametrize("module", ["verify.cli", "verify.plugin"])
+def test_starting_up_loads_no_numerical_library(module):
+    code = f"import sys, {module}; print(*sorted({{'numpy', 'scipy', 'numba'}} & set(sys.modules)))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""

@@ -1,0 +1,51 @@
+"""The pytest plugin, in a project of its own."""
+
+import pytest
+
+from verify import InputError, theorem_tests
+from verify.starter import write_starter
+
+
+@pytest.fixture
+def run(pytester):
+    def run(source, *options):
+        pytester.makepyfile(test_laws=f"from verify import *\n{source}")
+        # The plugin comes from its entry point. Hypothesis's would reset this run's seed.
+        return pytester.runpytest("-p", "no:hypothesispytest", *options)
+
+    return run
+
+
+def test_one_line_gives_a_test_for_each_claim(run, pytester):
+    write_starter(pytester.path / "mine")
+    done = run(
+        "test_theorem = theorem_tests('mine.py', 'pure-noise')", "--knn-effort", "quick", "-v"
+    )
+    done.assert_outcomes(passed=4, skipped=4)
+    done.stdout.fnmatch_lines(
+        [
+            "*test_theorem?mine-k_diverges? PASSED*",
+            "k_diverges: 1 supported, 1 inconclusive, 0 contradicted",
+            "inconclusive: k_diverges on pure-noise. *",
+        ]
+    )
+
+
+def test_strict_fails_on_inconclusive_and_the_seed_is_passed_on(run):
+    source = "test_theorem = theorem_tests(catalogue['pure-noise'], up_to=1000, seed=1)"
+    done = run(source, "--knn-strict", "--knn-seed", "7")
+    done.assert_outcomes(failed=4)
+    done.stdout.fnmatch_lines(["*seed 7*"])
+
+
+def test_a_contradiction_fails(run):
+    source = (
+        "from verify.study.faults import FAULTS\n"
+        "test_theorem = theorem_tests('lecture', rule=FAULTS['maximiser'].rule, up_to=1000)"
+    )
+    assert run(source).parseoutcomes()["failed"] == 3
+
+
+def test_no_law_is_an_error():
+    with pytest.raises(InputError, match="no law"):
+        theorem_tests()
