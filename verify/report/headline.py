@@ -82,7 +82,7 @@ def _held(results: Data) -> list[str]:
         if laws["contradicted"]
         else "No claim is contradicted.",
         laws["inconclusive"] and f"On {laws['inconclusive']:,} a claim is inconclusive.",
-        laws["control"] and f"{counted(laws['control'], 'control')} behaved as expected.",
+        laws["control"] and f"As expected, {counted(laws['control'], 'control')} settled nothing.",
         laws["failed"] and f"{counted(laws['failed'], 'law')} could not be run.",
         results["not_run"]
         and f"Time ran out with {counted(len(results['not_run']), 'job')} left; "
@@ -111,28 +111,19 @@ def _on_what(results: Data) -> list[str]:
 
 
 def _how_far(results: Data) -> list[str]:
-    checks = list(results["distributions"].values())
-    if not checks:
+    checks = results["distributions"]
+    rungs = [r for check in checks.values() for r in check["ladder"] if r["status"] != "too costly"]
+    tops = {rung["tier"]: rung for rung in sorted(rungs, key=lambda rung: rung["log10_n"])}
+    if not tops:
         return ["No sample was drawn."]
-    rungs = [r for check in checks for r in check["ladder"] if r["status"] != "too costly"]
-    rungs.sort(key=lambda rung: rung["log10_n"])
-    tops = {rung["tier"]: rung["n"] for rung in rungs}
-    escaped = max(rung["k_star_above"] or 0 for rung in rungs)
-    needs = [
-        check["data_needed"][-1]
-        for name, check in results["distributions"].items()
-        if results["laws"][name]["standing"] == "supported"
-    ]
-    needs.sort(key=lambda need: need["log10_n"] or float("inf"))
-    middle = needs[len(needs) // 2] if needs else None
-    return [
-        f"Simulated in full up to n = {tops['direct']}.",
-        f"Drawing only the neighbours reaches n = {tops['far']}." if "far" in tops else "",
-        f"There k* is shown to be above as much as {escaped:,}." if escaped else "",
-        f"For a risk within {middle['tolerance']:.0%} of R*, the median law needs {middle['text']}."
-        if middle and not middle["text"].startswith("unknown")
-        else "",
-    ]
+    said = [f"Whole samples were simulated up to n = {tops['direct']['n']}."]
+    if far := tops.get("far"):
+        limit = ", where they equal x in floating point" * (far["status"] == "coincides")
+        said.append(f"Drawing only a point's neighbours reached n = {far['n']}{limit}.")
+    if median := results["summary"]["median_data_needed"]:
+        within = f"{median['tolerance']:.0%} of the Bayes risk"
+        said.append(f"To come within {within}, the median law needs {median['text']}.")
+    return said
 
 
 def _changed(results: Data) -> list[str]:

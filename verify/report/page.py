@@ -36,7 +36,7 @@ def page(results: Data, overview: str) -> str:
     detailed = [name for name in named[:MOST_DRAWN] + slowest if name in checks]
     families = defaultdict(list)
     for name in generated:
-        families[name.partition("-")[0]].append(laws[name]["standing"])
+        families[laws[name]["target"].split("'")[1]].append(laws[name]["standing"])
     generated.sort(key=lambda name: _URGENCY.get(laws[name]["standing"], len(_URGENCY)))
     return environment.get_template("index.html").render(
         results,
@@ -68,4 +68,5 @@ def _maths(sentence: str) -> Markup:
     """The harness's own plain-text formulas, typeset."""
     html = text.POWER_OF_TEN.sub(r"10<sup>\1</sup>", str(escape(sentence)))
     html = re.sub(r"\b([CLR])_n\b", r"\1<sub>n</sub>", html)
+    html = html.replace("n = ", "n&nbsp;=&nbsp;")
     return Markup(html.replace("&lt;=", "≤").replace("&gt;=", "≥"))

@@ -25,7 +25,7 @@ def convergence(results: Data) -> Figure:
     labels = {name: _short(name) for name in named if name in curves}
     labels = dict(list(labels.items())[:_MOST_NAMED])
     for slow in (results["search"] or {"slowest": []})["slowest"][:1]:
-        labels |= {slow["name"]: "the slowest found"} if slow["name"] in curves else {}
+        labels |= {slow["name"]: "the search's slowest"} if slow["name"] in curves else {}
     with c.canvas("The adaptive risk above R*, as a share of R*", (5.2, 3.9)) as (figure, axes):
         if checks:
             c.n_axis(axes, max((check["ladder"] for check in checks.values()), key=len))
@@ -53,7 +53,7 @@ def data_needed(distributions: Data, names: list[str]) -> Figure:
     """For each n, how many of the named laws are within each tolerance of R*."""
     checks = [distributions[name] for name in names]
     rungs = max((check["ladder"] for check in checks), key=len)
-    with c.canvas("Laws that are near R* by n", (4.4, 3.0)) as (figure, axes):
+    with c.canvas("Laws that are near R* by n", (5.2, 3.2)) as (figure, axes):
         by_tolerance = zip(*(check["data_needed"] for check in checks), strict=True)
         for needs, colour, dashes in zip(by_tolerance, c.COLOURS, ("-", "--"), strict=False):
             sizes = sorted(need["log10_n"] for need in needs if need["log10_n"] is not None)
@@ -64,16 +64,19 @@ def data_needed(distributions: Data, names: list[str]) -> Figure:
         c.n_axis(axes, rungs)
         axes.set(ylim=(0, 1.03 * len(checks)), ylabel=f"laws, of {len(checks)}")
         axes.locator_params("y", integer=True)
-        c.legend(axes, loc="upper left")
+        c.legend(axes, loc="lower right")
     return figure
 
 
 def caps(comparison: Data) -> Figure:
     """Each cap's excess risk against n, on the same samples."""
-    with c.canvas("Risk above R* under each cap", (4.8, 3.3)) as (figure, axes):
+    with c.canvas("Risk above R* under each cap", (5.2, 3.4)) as (figure, axes):
         for number, cap in enumerate(comparison["caps"]):
             style = {"color": c.COLOURS[number % 8], "marker": c.MARKERS[number % 7]}
-            c.bars(axes, c.above_zero(cap["ladder"], "excess"), label=cap["name"], **style)
+            # Caps that agree would hide each other, so each is moved a little to the side.
+            aside = 0.12 * ((number + 0.5) / len(comparison["caps"]) - 0.5)
+            points = ((x + aside, e) for x, e in c.above_zero(cap["ladder"], "excess"))
+            c.bars(axes, points, label=cap["name"], **style)
         c.n_axis(axes, max((cap["ladder"] for cap in comparison["caps"]), key=len))
         if not axes.containers:
             c.note(axes, "No risk is measurably above R*.")

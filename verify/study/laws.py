@@ -83,16 +83,10 @@ def resolve(target: str) -> Distribution:
 
 def inspect_file(target: str, cwd: Path) -> list[LawRef]:
     """The laws in FILE.py[:NAME]. This runs the user's code, so give it a process of its own."""
-    read: list[Any] = []
-
-    def note(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR):
-            read.append(arguments[0])
-
-    os.chdir(cwd)
-    sys.addaudithook(note)
-    behaviours = {name: _tried(dist) for name, dist in load(target).items()}
-    contents = {path: path.read_bytes() for path in sorted(_users_files(read[:]))}
+    with chdir(cwd):
+        with _watching() as read:
+            behaviours = {name: _tried(dist) for name, dist in load(target).items()}
+        contents = {path: path.read_bytes() for path in sorted(_users_files(read))}
     sources = sorted(map(digest, contents.values()))
     sent = {path: data for path, data in contents.items() if len(data) <= _LARGEST_SENT}
     file = split_target(target)[0]
@@ -100,6 +94,23 @@ def inspect_file(target: str, cwd: Path) -> list[LawRef]:
         LawRef(name, "file", f"{file}:{name}", digest([sources, seen]), seen, cwd, sent)
         for name, seen in behaviours.items()
     ]
+
+
+@contextmanager
+def _watching() -> Iterator[list[Any]]:
+    """Collect every file that Python opens to read, modules included."""
+    read: list[Any] = []
+    watching = True
+
+    def note(event: str, arguments: tuple[Any, ...]) -> None:
+        if watching and event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR):
+            read.append(arguments[0])
+
+    sys.addaudithook(note)
+    try:
+        yield read
+    finally:
+        watching = False  # a hook cannot be removed
 
 
 def _tried(dist: Distribution) -> str:

@@ -13,9 +13,9 @@ from verify.knn.votes import vote_losses
 from verify.theory.estimates import Estimate
 from verify.theory.limits import bayes_risk
 
-SIZE = 300
-KS = (1, 3, 5, 7, 11, 17, 25, 39, 59, 99, 149)
-_SAMPLES, _TEST_POINTS = 16, 1000
+SIZE = 500
+KS = (1, 3, 5, 7, 11, 17, 25, 39, 59, 99, 149, 249)
+_SAMPLES, _TEST_POINTS = 32, 500
 _CELLS = {1: (800,), 2: (200, 200)}
 
 

@@ -1,5 +1,6 @@
 """One run as plain data: what results.json holds. docs/reports.md describes it."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -73,6 +74,7 @@ def summarise(results: Data) -> Data:
             "missed": sum(fault["changed"] and not fault["caught"] for fault in faults),
         },
         "regressions": regressions,
+        "median_data_needed": _median_need(judged),
     }
 
 
@@ -119,6 +121,7 @@ def _slow(slow: Data, found: Data) -> Data:
 def _law(law: LawRef, standing: str, command: str) -> Data:
     return {
         "origin": law.origin,
+        "target": law.target,
         "named": law.origin not in ("generated", "search"),
         "fingerprint": law.fingerprint,
         "standing": standing,
@@ -141,6 +144,13 @@ def _claim(claim: str, checks: list[Data]) -> Data:
         "overall": _count((verdict["outcome"] for verdict in verdicts), outcomes),
         "direct": _count(direct, outcomes),
     }
+
+
+def _median_need(checks: list[Data]) -> Data | None:
+    """For the tightest tolerance. A law that never gets there counts as needing the most."""
+    needs = [check["data_needed"][-1] for check in checks if check["outcome"] == "supported"]
+    needs.sort(key=lambda need: need["log10_n"] or math.inf)
+    return needs[len(needs) // 2] if needs else None
 
 
 def _count(values: Iterable[Any], kinds: Iterable[str]) -> dict[str, int]:

@@ -1,0 +1,104 @@
+"""A changed law is never taken for the old one, and a law travels with the files that it reads."""
+
+import pickle
+import shlex
+import shutil
+import subprocess
+from dataclasses import replace
+
+import pytest
+
+from tests.study.support import HEAD, two_normals
+from verify import InputError
+from verify.study import fingerprints
+from verify.study.jobs import Job, replay
+from verify.study.laws import LawRef, inspect_file, resolve
+
+READER = f"""{HEAD}
+import os, pathlib
+import settings_of_reader
+gap = settings_of_reader.GAP + float(pathlib.Path(__file__).with_name("gap.txt").read_text())
+gap += float(os.environ.get("MORE_GAP", 0))
+law = Distribution.from_classes([stats.norm(), stats.norm(gap)])
+"""
+
+
+@pytest.fixture
+def folder(tmp_path):
+    folder = tmp_path / "laws"
+    folder.mkdir()
+    (folder / "reader.py").write_text(READER)
+    (folder / "settings_of_reader.py").write_text("GAP = 1\n")
+    (folder / "gap.txt").write_text("1")
+    return folder
+
+
+def fingerprint(folder):
+    return inspect_file("reader.py", folder)[0].fingerprint
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("reader.py", READER + "# only a comment"),
+        ("settings_of_reader.py", "GAP = 2\n"),
+        ("settings_of_reader.py", "GAP = 1 + 1e-15\n"),  # too small for any sample to show
+        ("gap.txt", "1.000000000000001"),
+    ],
+)
+def test_an_edit_to_anything_that_it_reads_changes_a_law(folder, file, text):
+    before = fingerprint(folder)
+    (folder / "unrelated.txt").write_text("1")
+    assert fingerprint(folder) == before
+    (folder / file).write_text(text)
+    assert fingerprint(folder) != before
+
+
+def test_a_change_that_is_in_no_file_is_seen_in_behaviour(folder, monkeypatch):
+    (before,) = inspect_file("reader.py", folder)
+    monkeypatch.setenv("MORE_GAP", "0.01")
+    assert fingerprint(folder) != before.fingerprint
+    with pytest.raises(InputError, match="different law"), before.opened():
+        pass
+
+
+@pytest.mark.parametrize("meanwhile", [shutil.rmtree, lambda f: (f / "gap.txt").write_text("5")])
+def test_a_law_opens_as_it_was_where_its_folder_is_missing_or_differs(folder, meanwhile):
+    sent = pickle.dumps(inspect_file("reader.py", folder)[0])
+    meanwhile(folder)
+    with pickle.loads(sent).opened() as dist:
+        assert dist.posterior([1.0])[0] == pytest.approx([0.5, 0.5])  # halfway from 0 to 2
+
+
+def test_edited_harness_source_is_another_harness(tmp_path, monkeypatch):
+    monkeypatch.setattr(fingerprints, "PACKAGE", tmp_path)
+
+    def after_writing(name, text):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+        return fingerprints.harness.__wrapped__()
+
+    first = after_writing("knn/rule.py", "k = 1")
+    assert after_writing("report/page.py", "") == first
+    assert after_writing("knn/rule.py", "k = 2") != first
+
+
+def test_a_worker_with_another_harness_refuses_the_job():
+    job = Job("check", LawRef("lecture", "catalogue", "lecture"), {})
+    with pytest.raises(InputError, match="not the study's"):
+        replace(job, harness="another").perform()
+
+
+def test_a_name_may_end_in_a_bracket(tmp_path):
+    (tmp_path / "mine.py").write_text(two_normals(2, "N(0,1) and N(2,1)"))
+    assert resolve(f"{tmp_path}/mine.py:N(0,1) and N(2,1)").n_classes == 2
+
+
+@pytest.mark.skipif(not shutil.which("sh"), reason="needs a POSIX shell")
+@pytest.mark.parametrize(
+    "target", ["valid_law('linear', dim=2)", "a b.py:<b>x</b>", "a.py:it's $HOME", "a.py:\"'"]
+)
+def test_a_replay_command_keeps_a_name_as_one_word(target):
+    command = replay("check", target, seed=3).replace("knn-verify", shlex.join(["printf", "%s\n"]))
+    words = subprocess.check_output(["sh", "-c", command], text=True).splitlines()
+    assert words == ["check", target, "--seed", "3"]
