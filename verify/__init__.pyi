@@ -11,6 +11,7 @@ from .distributions.catalogue import catalogue as catalogue
 from .distributions.distribution import Distribution as Distribution
 from .distributions.validation import validate as validate
 from .knn.caps import Cap as Cap
+from .knn.estimator import AdaptiveKNNClassifier as AdaptiveKNNClassifier
 from .knn.rule import Rule as Rule
 from .knn.rule import adaptive_k as adaptive_k
 from .knn.rule import loo_errors as loo_errors

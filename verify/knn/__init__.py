@@ -1,0 +1,1 @@
+"""Neighbours, votes, caps and the adaptive rule. Nothing here knows of distributions."""

@@ -30,12 +30,13 @@ class Cap:
         n = whole_number("n", n, 2)
         try:
             value = self.formula(n, *self.arguments)
-        except (ArithmeticError, TypeError, ValueError) as error:
+        except (ArithmeticError, AttributeError, TypeError, ValueError) as error:
             raise InputError(
                 f"cap {self.name} fails at n = {Decimal(n):.6g}: {error}. Use a function that "
                 "takes any Python int, as math.log and math.isqrt do."
             ) from error
-        if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= value < math.inf:
+        is_number = isinstance(value, Real) and not isinstance(value, bool)
+        if not (is_number and 0 <= value < math.inf):
             raise InputError(
                 f"cap {self.name} gives {value!r} at n = {Decimal(n):.6g}. "
                 "Return a finite number that is not negative."

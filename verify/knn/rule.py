@@ -11,7 +11,7 @@ from verify.base import Floats, InputError, Ints, Rng, one_of, whole_number
 from verify.knn import votes
 from verify.knn.caps import Cap, CapLike
 from verify.knn.samples import as_labels, as_points, as_rng
-from verify.knn.search import DISTANCES, Index
+from verify.knn.search import DISTANCES, Index, require_work
 
 
 @dataclass(frozen=True, init=False)
@@ -128,4 +128,5 @@ def _curve_of_sample(
         raise InputError(f"X has n = {n} rows. Leaving one out needs at least 2.")
     labels, classes = as_labels(y, n)
     k = resolve_k_max("k_max", k_max, n)
+    require_work(n, k)
     return leave_one_out(Index(points, distance, rng), labels, classes, k, rng)

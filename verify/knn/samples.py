@@ -1,15 +1,19 @@
 """A user's X, y and rng, checked and turned into what the kernels take."""
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from verify.base import Floats, InputError, Ints, Rng, whole_number
+from verify.knn.search import require_size
 
 
 def as_points(X: ArrayLike, name: str = "X") -> Floats:
     """X as finite float64 of shape (n, d). One-dimensional X is n points on a line."""
+    if hasattr(X, "shape") and X.shape:  # before any copy is made
+        require_size(X.shape[0], math.prod(X.shape[1:]))
     try:
         if np.iscomplexobj(X):
             raise TypeError("it is complex")
@@ -24,7 +28,8 @@ def as_points(X: ArrayLike, name: str = "X") -> Floats:
     if not np.isfinite(points).all():
         row, column = np.argwhere(~np.isfinite(points))[0]
         raise InputError(
-            f"{name} has {points[row, column]} in row {row}. Remove or fill in that row."
+            f"{name} has {str(points[row, column]).replace('nan', 'NaN')} in row {row}. "
+            "Remove or fill in that row."
         )
     return points
 

@@ -4,42 +4,106 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.spatial import KDTree
 
-from verify.base import Floats, Ints, Rng, one_of, whole_number
+from verify.base import Floats, InputError, Ints, Rng, one_of, whole_number
+from verify.knn import query, tree
+from verify.knn.chance import row_keys
+from verify.knn.screen import Screen
 
 DISTANCES = {"euclidean": 2, "manhattan": 1, "chebyshev": math.inf}
+MOST_POINTS = 10**8
+MOST_COORDINATES = 10**9  # n * d
+MOST_NEIGHBOURS = 10**11  # n * k in one pass
+
+_SCREEN_FROM = 13  # dimensions
+_NO_FLOORS = np.empty((0, 0))
+
+
+def require_size(n: int, d: int) -> None:
+    if n > MOST_POINTS or n * d > MOST_COORDINATES:
+        raise InputError(
+            f"X has shape ({n:,}, {d:,}). Use at most {MOST_POINTS:.0e} rows and "
+            f"{MOST_COORDINATES:.0e} numbers."
+        )
+
+
+def require_work(n: int, k: int) -> None:
+    if n * k > MOST_NEIGHBOURS:
+        raise InputError(
+            f"k goes up to {k:,} on {n:,} points, and their product may be at most "
+            f"{MOST_NEIGHBOURS:.0e}. Use a smaller cap."
+        )
 
 
 class Index:
-    """The neighbours among finite (n, d) `points`. `rng` breaks ties in distance."""
+    """The neighbours among finite (n, d) `points`.
+
+    Ties in distance are broken afresh for each query, from `rng` or else from a fixed seed.
+    """
 
     def __init__(self, points: Floats, distance: str = "euclidean", rng: Rng | None = None) -> None:
-        self._p = DISTANCES[one_of("distance", distance, DISTANCES)]
-        self._order = (rng or np.random.default_rng(0)).permutation(len(points))
-        self._shift = -math.frexp(np.abs(points).max())[1]
-        self._tree = KDTree(np.ldexp(points[self._order], self._shift), balanced_tree=False)
+        self._p = float(DISTANCES[one_of("distance", distance, DISTANCES)])
+        rng = rng or np.random.default_rng(0)
+        self._seed = rng.integers(2**64, dtype=np.uint64)
+        # A power of two changes no digit, and leaves squares room on both sides.
+        self._shift = 400 - math.frexp(max(points.max(), -points.min()))[1]
+        self._points, self._rows = tree.arrange(self._scaled(points))
+        self._tree, repeats = tree.build(self._points)
+        self._starts: Ints | None = None
+        distinct = self._points
+        if repeats:
+            distinct, self._starts = self._merge_copies(rng)
+            self._tree, _ = tree.build(distinct)
+        self._distinct = len(distinct)
+        screened = self._p == 2 and points.shape[1] >= _SCREEN_FROM
+        self._screen = Screen(distinct) if screened else None
 
     def blocks(self, k: int, queries: Floats | None = None) -> Iterator[tuple[Ints, Ints]]:
         """Yield (rows, neighbours), nearest first. Without queries, leave each point out."""
         own = queries is None
-        k = whole_number("k", k, 1, len(self._order) - own)
-        size = max(1, min(4096, 2**17 // k))
-        for start in range(0, len(self._order if queries is None else queries), size):
-            if queries is None:
-                at = self._tree.indices[start : start + size]
-                found = self._tree.query(self._tree.data[at], k + 1, p=self._p)[1]
-                drop = found == at[:, None]
-                drop[:, -1] |= ~drop.any(axis=1)
-                yield self._order[at], self._order[found[~drop].reshape(-1, k)]
+        k = whole_number("k", k, 1, len(self._rows) - own)
+        if queries is None:
+            points, rows = self._points, self._rows
+        else:  # beyond this a query is equally far from every point, to the last digit
+            points, rows = tree.arrange(self._scaled(queries).clip(-(2.0**490), 2.0**490))
+        size = max(16, min(256 if self._screen else 2048, 2**16 // k))
+        for start in range(0, len(rows), size):
+            block, first_own = points[start : start + size], start if own else -1
+            # Copies that are left out in turn must not share their tosses, so they go by number.
+            keys = row_keys(rows[start : start + size, None] if own else block, self._seed)
+            if self._starts is None:
+                places = self._search(block, k, first_own, keys)
             else:
-                part = np.ldexp(queries[start : start + size], self._shift)
-                found = self._tree.query(part, k, p=self._p)[1].reshape(-1, k)
-                yield np.arange(start, start + len(part)), self._order[found]
+                near = self._search(block, min(k + own, self._distinct), -1, keys)
+                places = np.empty((len(block), k), np.intp)
+                query.expand(near, self._starts, first_own, keys, places)
+            yield rows[start : start + size], self._rows.take(places)
 
     def neighbours(self, k: int, queries: Floats | None = None) -> Ints:
         """All the neighbours as one array, in row order."""
-        result = np.empty((len(self._order if queries is None else queries), k), np.intp)
+        result = np.empty((len(self._rows if queries is None else queries), k), np.intp)
         for rows, found in self.blocks(k, queries):
             result[rows] = found
         return result
+
+    def _search(self, block: Floats, k: int, first_own: int, keys: Ints) -> Ints:
+        floors = self._screen.floors(block) if self._screen else _NO_FLOORS
+        places = np.empty((len(block), k), np.intp)
+        query.search(self._tree, self._p, block, first_own, floors, keys, places)
+        return places
+
+    def _scaled(self, points: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            return np.ldexp(points, self._shift, order="C", dtype=np.float64)
+
+    def _merge_copies(self, rng: Rng) -> tuple[Floats, Ints]:
+        """Put each point's copies side by side, shuffled, so that the tree holds it once."""
+        shuffled = rng.permutation(len(self._rows))
+        order = shuffled[np.lexsort(self._points[shuffled].T)]
+        points = self._points[order]
+        is_first = np.append(True, (points[1:] != points[:-1]).any(axis=1))
+        distinct, groups = tree.arrange(points[is_first])
+        place = np.argsort(groups)[is_first.cumsum() - 1]
+        order = order[np.argsort(place, kind="stable")]
+        self._points, self._rows = self._points[order], self._rows[order]
+        return distinct, np.append(0, np.bincount(place).cumsum())

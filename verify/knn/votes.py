@@ -12,16 +12,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verify.base import Floats, InputError, Ints, Rng, whole_number
+from verify.knn.chance import random_below
 from verify.knn.lanes import LANES, inlined, kernel, lanes, load, store, where
 
-# Divisible by 1 to 12, so ties among up to 12 classes are exactly fair. Twice it fits in 16 bits.
-COIN_SIDES = 27720
+COIN_SIDES = 2**15  # twice it fits in 16 bits; every toss is fair to within 1 / COIN_SIDES
 _LANE_LIMIT = 2**16 - 1
 
 
 def draw_coins(rng: Rng, shape: int | tuple[int, ...]) -> NDArray[np.uint16]:
     """Coins for vote ties: a label among t tied leaders wins iff coin * t < COIN_SIDES."""
-    return rng.integers(COIN_SIDES, size=shape, dtype=np.uint16)
+    count = int(np.prod(shape))
+    words = rng.integers(2**64, size=-(-count // 4), dtype=np.uint64)  # four coins from each
+    coins = words.view(np.uint16)[:count]
+    coins >>= 1
+    return coins.reshape(shape)
 
 
 def count_errors(rows: Ints, neighbours: Ints, labels: Ints, classes: int, coins: Ints) -> Ints:
@@ -165,3 +169,27 @@ def _sum_losses(
                 most = where(count > most, count, most)
                 at = (group * k_max + k) * LANES
                 store(totals, at, load(totals, at) + leaders_loss / leaders)
+
+
+@kernel
+def share_votes(rows: Ints, neighbours: Ints, labels: Ints, keys: Ints, shares: Floats) -> None:
+    """Fill these rows of `shares` with each class's share of the vote. A row's key tosses its ties.
+
+    The winner of a toss takes 1e-9 from each other leader, so that it has the largest share.
+    """
+    state, k = np.empty(1, np.uint64), neighbours.shape[1]
+    for i, row in enumerate(rows):
+        most = 0.0
+        for neighbour in neighbours[i]:
+            label = labels[np.uintp(neighbour)]
+            shares[row, label] += 1
+            most = max(most, shares[row, label])
+        leaders = 0
+        for c in range(shares.shape[1]):
+            leaders += shares[row, c] == most
+        state[0] = keys[row]
+        toss = random_below(leaders, state)
+        for c in range(shares.shape[1]):
+            leads = shares[row, c] == most
+            shares[row, c] = shares[row, c] / k + 1e-9 * leads * (leaders * (toss == 0) - 1)
+            toss -= leads

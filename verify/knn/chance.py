@@ -1,0 +1,35 @@
+"""Small random numbers inside kernels, where a NumPy generator for each query would be too slow."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from verify.base import Ints
+from verify.knn.lanes import inlined, kernel
+
+
+def row_keys(rows: NDArray[Any], seed: np.uint64) -> Ints:
+    """A seed for each row that depends on its values alone, and so not on its batch."""
+    values = np.add(rows, 0.0, order="C", dtype=np.float64)  # -0.0 becomes 0.0
+    return _hash_rows(values.view(np.uint64), seed)
+
+
+@kernel
+def _hash_rows(words: Ints, seed: np.uint64) -> Ints:
+    keys = np.empty(len(words), np.uint64)
+    for i in range(len(words)):
+        key = seed
+        for j in range(words.shape[1]):
+            key ^= words[i, j]
+            for multiplier in (np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)):
+                key = (key ^ (key >> np.uint64(31))) * multiplier  # as in SplitMix64
+        keys[i] = key
+    return keys
+
+
+@inlined
+def random_below(bound: int, state: Ints) -> int:
+    """A uniform integer from the top bits of Knuth's 64-bit congruential generator."""
+    state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return int(np.intp((state[0] >> np.uint64(32)) * np.uint64(bound) >> np.uint64(32)))
