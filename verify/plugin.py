@@ -43,8 +43,6 @@ def theorem_tests(
     def checked(law: "Distribution", effort: str, seed: int) -> "Judgement":
         return check(law, effort=effort, seed=seed, **options)
 
-    @pytest.mark.parametrize("claim", CLAIMS)
-    @pytest.mark.parametrize("law", found, ids=[law.name for law in found])
     def test(law: "Distribution", claim: str, pytestconfig: Any, record_verdict: Record) -> None:
         chosen = pytestconfig.option
         own_seed = seed if chosen.knn_seed is None else chosen.knn_seed
@@ -58,6 +56,8 @@ def theorem_tests(
         if verdict.outcome != "supported":
             pytest.fail(f"{verdict}\n\n{result}", pytrace=False)
 
+    pytest.mark.parametrize("law", found, ids=[law.name for law in found])(test)
+    pytest.mark.parametrize("claim", list(CLAIMS))(test)
     return test
 
 

@@ -65,18 +65,19 @@ def test_the_tiers_agree_in_every_distance(distance):
 
 
 def test_skipping_the_thinning_is_caught(monkeypatch):
-    monkeypatch.setattr(neighbourhoods, "_thin", lambda log_ratio, rng: log_ratio > -np.inf)
-    assert not compare_tiers(LOGISTIC, 10**5, 5).agree
+    monkeypatch.setattr(neighbourhoods, "_thin", lambda ratio, floor, bound, rng: ratio > floor)
+    assert not compare_tiers(LOGISTIC, 10**5, 5).risks_agree
 
 
-def test_the_wrong_radius_law_is_caught(monkeypatch):
+@pytest.mark.parametrize("law", [LOGISTIC, catalogue["lecture"]], ids=["d = 5", "d = 2"])
+def test_the_wrong_radius_law_is_caught(law, monkeypatch):
     right = neighbourhoods.Ball.radius
 
     def one_dimension_short(ball, log_volume):
         return right(ball, log_volume) ** (ball.dim / (ball.dim - 1))
 
     monkeypatch.setattr(neighbourhoods.Ball, "radius", one_dimension_short)
-    assert not compare_tiers(LOGISTIC, 10**5, 5).agree
+    assert not compare_tiers(law, 10**5, 5).agree
 
 
 def test_a_rung_that_would_cost_too_much_says_so():

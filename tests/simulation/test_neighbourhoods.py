@@ -19,7 +19,9 @@ K, POINTS = 6, 3000
 
 def draw(law, point, log_n, distance="euclidean"):
     x = np.tile(np.array(point, float), (POINTS, 1))
-    found, finished = draw_neighbours(as_law(law), x, log_n, K, distance, np.random.default_rng(0))
+    found, finished = draw_neighbours(
+        as_law(law), x, log_n, K, distance, np.random.default_rng(0), 1e8
+    )
     assert finished.all()
     return found - x[:, None]
 
@@ -49,7 +51,7 @@ def test_the_tail_of_a_normal_in_eight_dimensions():
 
 
 def test_skipping_the_thinning_is_caught(monkeypatch):
-    monkeypatch.setattr(neighbourhoods, "_thin", lambda log_ratio, rng: log_ratio > -np.inf)
+    monkeypatch.setattr(neighbourhoods, "_thin", lambda ratio, floor, bound, rng: ratio > floor)
     assert not is_gamma(normal_masses())
 
 

@@ -18,6 +18,7 @@ CONDITIONS = {"density": "(i)", "lipschitz": "(ii)", "overlap": "(iii)"}
 MOST_CLASSES = 100
 MOST_DIMENSIONS = 200
 UNNAMED = "unnamed"
+_BLOCK = 2**16  # coordinates whose temporaries stay in the cache
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,9 @@ class Distribution:
 
     def log_posterior(self, x: ArrayLike, *, strict: bool = True) -> Floats:
         """log P_j(x), of shape (n, classes). Unless `strict`, an undefined row is NaN."""
-        return np.ascontiguousarray(self._log_posterior(self._points(x), strict))
+        points = self._points(x)
+        pieces = np.array_split(points, -(-points.size // _BLOCK))
+        return np.ascontiguousarray(np.vstack([self._log_posterior(b, strict) for b in pieces]))
 
     def posterior(self, x: ArrayLike) -> Floats:
         """P_j(x), equation (1), of shape (n, classes)."""

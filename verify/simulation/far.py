@@ -16,7 +16,7 @@ from verify.theory.nodes import Quadrature
 Status = Literal["simulated", "coincides", "too costly"]
 
 _CLUSTERS = 32
-_MOST_NEIGHBOURS = 2**18  # in all: a large k gets fewer test points
+_MOST_NEIGHBOURS = 2**16  # in all: a large k or d gets fewer test points
 _MOST_UNFINISHED = 0.02
 
 
@@ -55,12 +55,15 @@ def measure(
 ) -> FarRung:
     """One rung. `patience` scales the work that is spent before it is called too costly."""
     dist, log_n = quadrature.dist, math.log(n)
-    size = max(8 * _CLUSTERS, min(test_points, int(patience * _MOST_NEIGHBOURS) // k))
+    size = max(
+        8 * _CLUSTERS,
+        min(test_points, int(patience * _MOST_NEIGHBOURS) // (k * (1 + dist.dim // 6))),
+    )
     tests, zeros = quadrature.draw(size, rng), np.zeros((_CLUSTERS, k))
     if neighbourhoods.coincide(dist.marginal, tests.x, log_n, k, distance):
         return FarRung(n, "coincides", zeros)
 
-    allowance = 4 * k + patience * 4000 / (dist.dim + 4)  # proposals for each test point
+    allowance = 4 * k + patience * (400 + 40 * dist.dim)  # proposals for each test point
     clusters, biases, slack = tests.split(_CLUSTERS, rng), [], 0.0
     # A few clusters go first, so that a hopeless rung is given up early.
     step = max(1, min(_CLUSTERS, 2**22 * _CLUSTERS // (len(tests.x) * k * dist.dim)))

@@ -50,7 +50,7 @@ def finite_risk(
 
 def far_bias(quadrature: Quadrature, n: int, k: int, distance: str, rng: Rng) -> Estimate:
     """R_n(k) - R(k) from neighbourhoods. Where they cost too much, it is unresolved."""
-    rung = far.measure(quadrature, n, k, distance, 4096, rng, patience=2 + 4 * quadrature.dist.dim)
+    rung = far.measure(quadrature, n, k, distance, 4096, rng, patience=8)
     resolved = rung.status != "too costly"
     return Estimate(float(rung.bias[:, -1].mean()), rung.error(k), "far", resolved)
 

@@ -11,13 +11,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from verify.base import Floats, Rng
+from verify.base import Floats, Ints, Rng
 from verify.distributions.laws import Law
 from verify.knn.search import DISTANCES
 
 _ROUND = 2**19  # the most proposals in hand at once, unless k itself needs more
-_MOST_ROUNDS = 60
-_STEPS = np.array([1, 1 / 2, 1 / 4, 1 / 16])[:, None]
+_OVERHEAD = 1000  # what a round costs, in proposals
+_STEEPEST = 600.0  # the largest log(f / f(x)) that is followed
+_STEPS = np.array([0, 1, 0.5, 0.2, 0.05, 0.01, 1e-3, 1e-4])[:, None]
 
 
 @dataclass(frozen=True)
@@ -62,54 +63,92 @@ def coincide(law: Law, x: Floats, log_n: float, k: int, distance: str) -> bool:
 
 
 def draw_neighbours(
-    law: Law, x: Floats, log_n: float, k: int, distance: str, rng: Rng, budget: float = math.inf
+    law: Law, x: Floats, log_n: float, k: int, distance: str, rng: Rng, budget: float
 ) -> tuple[Floats, NDArray[np.bool_]]:
     """The k nearest neighbours of each row of x, as (m, k, d), and which rows were finished.
 
     The walk stops after `budget` proposals. An unfinished row is padded with x itself.
     """
-    m, ball, log_f = len(x), Ball(law.dim, distance), law.log_density(x)
-    neighbours, found = np.repeat(x[:, None], k, axis=1), np.zeros(m, np.int64)
-    count = int(1.2 * (k + 2 * math.sqrt(k))) + 2  # proposals for each point in this round
-    walked, width, peak = np.zeros(m), np.full(m, float(count)), np.zeros_like(x)
-    for _ in range(_MOST_ROUNDS):
-        rows = np.flatnonzero(found < k)
-        if not len(rows) or budget < 0:
-            break
-        budget -= len(rows) * count
-        centre, log_unit = x[rows], -log_n - log_f[rows]
-        end = walked[rows] + width[rows]
-        peak[rows], log_peak = _climb(law, ball, centre, peak[rows], np.log(end) + log_unit)
-        # The true peak may be a little higher than the one found.
-        log_bound = np.minimum(1.05 * np.maximum(log_peak - log_f[rows], 0) + 0.1, 600)
-
-        gaps = rng.standard_exponential((len(rows), count)) * np.exp(-log_bound)[:, None]
-        volume = walked[rows, None] + gaps.cumsum(axis=1)
-        radius = ball.radius(np.log(np.minimum(volume, end[:, None])) + log_unit[:, None])
-        offsets = radius[..., None] * ball.directions(radius.shape, rng)
-        log_ratio = _log_density(law, centre, offsets) - (log_f[rows] + log_bound)[:, None]
-
-        # A proposal above the bound becomes the new peak, and its whole shell is drawn again.
-        redo = log_ratio.max(axis=1) > 0
-        peak[rows[redo]] = offsets[redo, log_ratio[redo].argmax(axis=1)]
-        kept = _thin(log_ratio, rng) & (volume <= end[:, None]) & ~redo[:, None]
-        place = found[rows, None] + kept.cumsum(axis=1) - 1
-        i, j = np.nonzero(kept & (place < k))
-        neighbours[rows[i], place[i, j]] = centre[i] + offsets[i, j]
-        found[rows] += kept.sum(axis=1)
-        walked[rows] = np.where(redo, walked[rows], np.minimum(volume[:, -1], end))
-
-        left = found[rows] < k
+    walk = _Walk(law, Ball(law.dim, distance), x, log_n, rng, budget)
+    count = k + 2 * math.sqrt(k) + 1  # proposals for each point in this round
+    walked, width, peak = np.zeros(len(x)), np.full(len(x), 1.2 * count), np.zeros_like(x)
+    rows = np.arange(len(x))
+    while len(rows) and walk.budget > 0:
+        start, log_f = walked[rows], walk.log_f[rows]
+        log_volume = np.log(start + width[rows]) - log_n - log_f
+        peak[rows], log_peak = _climb(law, walk.ball, x[rows], peak[rows], log_volume)
+        bound = _above(log_peak - log_f)
+        step = np.minimum(width[rows], 1.2 * count / bound)
+        walk.cover(rows, start, step, bound, peak)
+        walked[rows] += step
+        left = (walk.found[rows] < k) & ~walk.abandoned[rows]
         if left.mean() > 0.25:
-            count = max(count, min(2 * count, _ROUND // left.sum()))
+            count = max(count, min(2 * count, _ROUND / left.sum()))
         # A wider shell has a higher bound: go halfway to the width that this bound would suit.
-        suited = np.sqrt(width[rows] * count * np.exp(-log_bound))
-        width[rows] = np.where(redo, width[rows], suited)
-    return neighbours, found >= k
+        width[rows] = np.sqrt(width[rows] * np.minimum(1.2 * count / bound, 4 * width[rows]))
+        rows = rows[left]
+    return walk.nearest(k)
 
 
-def _thin(log_ratio: Floats, rng: Rng) -> NDArray[np.bool_]:
-    return rng.standard_exponential(log_ratio.shape) > -log_ratio
+class _Walk:
+    """The points of the process that have been revealed around each x."""
+
+    def __init__(
+        self, law: Law, ball: Ball, x: Floats, log_n: float, rng: Rng, budget: float
+    ) -> None:
+        self.law, self.ball, self.x, self.log_n = law, ball, x, log_n
+        self.rng, self.budget, self.log_f = rng, budget, law.log_density(x)
+        self.found, self.abandoned = np.zeros(len(x), np.int64), np.zeros(len(x), bool)
+        self._kept = [(np.zeros(0, np.int64), np.zeros(0), x[:0])]
+
+    def cover(self, rows: Ints, start: Floats, step: Floats, bound: Floats, peak: Floats) -> None:
+        """Reveal every point in one shell of each row.
+
+        The points are those of a unit Poisson process that lie under the graph of f / f(x). A
+        proposal above the bound enlarges it, and the shell is drawn again between the old bound
+        and the new. Dropping the first draw would favour draws that missed the peak.
+        """
+        floor = np.zeros(len(rows))
+        while len(rows):
+            expected = (bound - floor) * step
+            hopeless = expected > min(self.budget, _ROUND) + _OVERHEAD
+            self.abandoned[rows[hopeless]] = True
+            i = np.repeat(np.arange(len(rows)), self.rng.poisson(np.where(hopeless, 0, expected)))
+            self.budget -= len(i) + _OVERHEAD
+            if not len(i):
+                return
+            own, volume = rows[i], start[i] + step[i] * (1 - self.rng.random(len(i)))
+            radius = self.ball.radius(np.log(volume) - self.log_n - self.log_f[own])
+            offsets = radius[:, None] * self.ball.directions(radius.shape, self.rng)
+            points = self.x[own] + offsets
+            log_ratio = np.minimum(self.law.log_density(points) - self.log_f[own], _STEEPEST)
+            ratio = np.exp(log_ratio)
+            kept = _thin(ratio, floor[i], bound[i], self.rng)
+            self._kept.append((own[kept], volume[kept], points[kept]))
+            self.found += np.bincount(own[kept], minlength=len(self.x))
+
+            above = np.flatnonzero(ratio > bound[i])
+            above = above[np.argsort(-ratio[above])]
+            again, first = np.unique(i[above], return_index=True)
+            rows, start, step, floor = rows[again], start[again], step[again], bound[again]
+            peak[rows], bound = offsets[above[first]], _above(log_ratio[above[first]])
+
+    def nearest(self, k: int) -> tuple[Floats, NDArray[np.bool_]]:
+        rows, volume, points = map(np.concatenate, zip(*self._kept, strict=True))
+        order, finished = np.lexsort((volume, rows)), (self.found >= k) & ~self.abandoned
+        first = np.cumsum(self.found) - self.found
+        neighbours = np.repeat(self.x[:, None], k, axis=1)
+        neighbours[finished] = points[order[first[finished, None] + np.arange(k)]]
+        return neighbours, finished
+
+
+def _above(log_ratio: Floats) -> Floats:
+    """A bound on f / f(x), given the highest value found. The true peak may be a little higher."""
+    return np.exp(1.05 * np.clip(log_ratio, 0, _STEEPEST) + 0.1)
+
+
+def _thin(ratio: Floats, floor: Floats, bound: Floats, rng: Rng) -> NDArray[np.bool_]:
+    return floor + (bound - floor) * rng.random(len(ratio)) < ratio
 
 
 def _log_density(law: Law, centre: Floats, offsets: Floats) -> Floats:
@@ -122,13 +161,17 @@ def _climb(
     law: Law, ball: Ball, centre: Floats, peak: Floats, log_volume: Floats
 ) -> tuple[Floats, Floats]:
     """Move each peak uphill within its ball (Frank and Wolfe); return it and its log density."""
-    radius, every = ball.radius(log_volume)[:, None], np.arange(len(centre))
+    radius, rows = ball.radius(log_volume)[:, None], np.arange(len(centre))
     peak = peak * np.minimum(1, radius / np.maximum(ball.norm(peak), 1e-300))
-    nudges = 1e-4 * radius[:, None] * np.vstack([np.zeros(law.dim), np.eye(law.dim)])
-    for _ in range(2):
-        near = np.maximum(_log_density(law, centre, peak[:, None] + nudges), -1e100)
-        aim = radius * ball.furthest_along(np.minimum(near[:, 1:] - near[:, :1], 1e100))
-        tries = peak[:, None] + np.vstack([[0], _STEPS]) * (aim - peak)[:, None]
-        heights = _log_density(law, centre, tries)
-        peak = tries[every, heights.argmax(axis=1)]
-    return peak, heights.max(axis=1)
+    height, nudges = np.empty(len(centre)), 1e-5 * np.eye(law.dim + 1, law.dim, -1)
+    for _ in range(10):
+        x, r, here = centre[rows], radius[rows], peak[rows, None]
+        near = np.clip(_log_density(law, x, here + r[:, None] * nudges), -1e100, 1e100)
+        aim = r * ball.furthest_along(near[:, 1:] - near[:, :1])
+        tries = here + _STEPS * (aim[:, None] - here)
+        heights = _log_density(law, x, tries)
+        peak[rows], height[rows] = tries[np.arange(len(x)), heights.argmax(1)], heights.max(1)
+        rows = rows[height[rows] > near[:, 0] + 0.02]
+        if not len(rows):
+            break
+    return peak, height

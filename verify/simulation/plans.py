@@ -23,7 +23,7 @@ class Plan:
     test_points: int = 2048  # for each point set, and for each rung of the far ladder
 
 
-# The top of the direct ladder as a power of ten, for d <= 3, d <= 8 and above. A search in many
+# The top of the direct ladder as a power of ten, for d <= 3, d <= 5 and above. A search in many
 # dimensions costs far more, and no size that fits in a computer is near the limit there anyway.
 _TOPS = {"quick": (4, 4, 4), "standard": (5, 5, 4), "thorough": (7, 6, 5)}
 EFFORTS = tuple(_TOPS)
@@ -31,13 +31,14 @@ EFFORTS = tuple(_TOPS)
 
 def plan_for(effort: str, dim: int, up_to: int | str | None = None) -> Plan:
     """The ladders for a law in `dim` dimensions, ending at `up_to` if that is given."""
-    top = _TOPS[one_of("effort", effort, EFFORTS)][(dim > 3) + (dim > 8)]
+    band = (dim > 3) + (dim > 5)
+    top = _TOPS[one_of("effort", effort, _TOPS)][band]
     plan = Plan(tuple(10**power for power in range(2, top + 1)))
     plan = replace(plan, test_points=8192) if effort == "thorough" else plan
     if up_to is None:
         return plan
     n = sample_size(up_to, 1000)
-    if n <= 10 ** _TOPS["thorough"][(dim > 3) + (dim > 8)]:
+    if n <= 10 ** _TOPS["thorough"][band]:
         below = tuple(10**power for power in range(2, int(math.log10(n) + 1e-9)))
         return replace(plan, direct=(*below, n), far=())
     # Rungs too near the top would leave the cap no room to grow.

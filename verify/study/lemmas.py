@@ -101,7 +101,7 @@ def lemma_5(dist: Distribution, seed: int = 0, rule: Rule = _RULE) -> Lemma:
     evidence = gather(dist, rule, Plan((10_000,), far=()), seed)
     (rung,), bayes = evidence.direct.rungs, evidence.limits.bayes_risk
     ks = np.arange(1, rung.cap + 1)
-    excess = [direct_claims.fixed_excess(rung, k, evidence.limits).by_set.mean() for k in ks]
+    excess = [direct_claims.fixed_excess(rung, int(k), evidence.limits).by_set.mean() for k in ks]
     distance = abs(rung.errors / rung.n - bayes.value - np.array(excess))
     chance = share_bounds((distance > np.sqrt((6 * ks + 1) / rung.n)).any(axis=2))[1]
     detail = f"P(a stray) is at most {chance:.2g}; the furthest was {distance.max():.2g} away"
