@@ -126,7 +126,11 @@ def test_names_stay_text_in_markdown_and_on_the_terminal(renamed):
 def test_a_study_of_the_nightly_size_publishes_in_5_mb(tmp_path):
     results = read_run(STORED)
     (generated,) = (name for name, law in results["laws"].items() if law["origin"] == "generated")
-    for model, copies in (("lecture", 14), (generated, 500)):
+    # The largest plots are the maps, which only laws with d <= 2 have.
+    results["laws"]["plain"] = results["laws"]["lecture"]
+    results["distributions"]["plain"] = results["distributions"]["lecture"]
+    results["pictures"]["plain"] = results["pictures"]["lecture"] | {"boundaries": None}
+    for model, copies in (("lecture", 5), ("plain", 9), (generated, 500)):
         for key in ("laws", "distributions", "pictures"):
             if model in results[key]:
                 results[key] |= {f"{model}-{n}": results[key][model] for n in range(copies)}

@@ -4,13 +4,18 @@ import json
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 from contextlib import ExitStack
+from xml.etree import ElementTree
 
 import pytest
 
 from tests.study.support import numbers, start, stored_jobs, two_normals, wait_for, write_study
+from verify import InputError
+from verify.reporting import run_study
+from verify.study import running
 
 psutil = pytest.importorskip("psutil")
 pytestmark = [pytest.mark.nightly, pytest.mark.skipif(os.name != "posix", reason="sends signals")]
@@ -104,16 +109,16 @@ def cluster(tmp_path_factory):
             stack.callback(process.kill)
             return process
 
-        dask("scheduler", "--port", "0")
+        scheduler = dask("scheduler", "--port", "0")
         workers = [dask("worker", "--nthreads", "1", "--no-nanny") for _ in range(2)]
         with distributed.Client(scheduler_file=folder / "address.json", timeout=120) as client:
             client.wait_for_workers(2, timeout=120)
-        yield json.loads((folder / "address.json").read_text())["address"], workers
+        yield json.loads((folder / "address.json").read_text())["address"], workers, scheduler
 
 
 @pytest.mark.parametrize("lost", [0, 1])
 def test_dask_even_if_a_worker_is_lost(study, expected, cluster, tmp_path, lost):
-    address, workers = cluster
+    address, workers, _ = cluster
     run = start("report", study, "--out", tmp_path, "--scheduler", address)
     for worker in workers:
         wait_for(psutil.Process(worker.pid).children)  # the work is really done there
@@ -122,3 +127,40 @@ def test_dask_even_if_a_worker_is_lost(study, expected, cluster, tmp_path, lost)
         worker.kill()
     assert run.wait(300) == 0
     assert numbers(tmp_path) == expected
+
+
+def test_a_lost_scheduler_ends_the_run_with_its_work_kept(study, expected, cluster, tmp_path):
+    address, _, scheduler = cluster
+    run = start("report", study, "--out", tmp_path, "--scheduler", address, stderr=subprocess.PIPE)
+    wait_for(lambda: stored_jobs(tmp_path))
+    scheduler.kill()
+    assert b"The cluster" in run.communicate(timeout=120)[1]
+    assert run.returncode == 2
+    assert resumes(study, tmp_path, expected)
+
+
+def test_a_scheduler_that_does_not_answer_is_bad_input(study, tmp_path, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(running, "_PATIENCE", 1)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        with pytest.raises(InputError, match="dask scheduler"):
+            run_study(study, tmp_path, scheduler=f"tcp://127.0.0.1:{silent.getsockname()[1]}")
+
+
+def test_pytest_on_two_workers_has_the_same_ids_and_verdicts(tmp_path):
+    pytest.importorskip("xdist")
+    (tmp_path / "test_laws.py").write_text(
+        "from verify import strategies, theorem_tests\n"
+        "test_theorem = theorem_tests('pure-noise', *strategies.sample_laws(2, 0), up_to=1000)\n"
+    )
+
+    def outcomes(*options):
+        words = [sys.executable, "-m", "pytest", "--junit-xml", "found.xml", *options]
+        subprocess.run(words, cwd=tmp_path, check=True)
+        cases = ElementTree.parse(tmp_path / "found.xml").iter("testcase")
+        return {case.get("name"): [part.tag for part in case] for case in cases}
+
+    serial = outcomes()
+    assert len(serial) == 12
+    assert outcomes("-n", "2") == serial

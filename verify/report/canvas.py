@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -57,7 +58,23 @@ def as_svg(figure: Figure) -> str:
     text = io.StringIO()
     with matplotlib.rc_context(_STYLE):
         figure.savefig(text, format="svg", metadata={"Date": None, "Creator": MARK})
-    return text.getvalue()
+    return _compact(text.getvalue())
+
+
+def _compact(svg: str) -> str:
+    """A third smaller: each style is stated once, and places to a hundredth of a point."""
+    styles: dict[str, int] = {}
+
+    def shorten(tag: re.Match[str]) -> str:
+        text = re.sub(r' (d|x|y)="[^"]+"', lambda a: re.sub(r"(\.\d\d)\d+", r"\1", a[0]), tag[0])
+        return re.sub(
+            r' style="([^"]+)"', lambda a: f' class="s{styles.setdefault(a[1], len(styles))}"', text
+        )
+
+    svg = re.sub(r'<g id="[^"]*"', "<g", re.sub(r">\s+<", "><", svg))
+    svg = re.sub(r"<(use|path|text) [^>]*>", shorten, re.sub(r"\s+", " ", svg))
+    rules = "".join(f".s{number}{{{style}}}" for style, number in styles.items())
+    return svg.replace("</style>", f"{rules}</style>", 1)
 
 
 def n_axis(axes: Axes, rungs: Sequence[Data]) -> None:

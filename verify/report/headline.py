@@ -77,7 +77,8 @@ def _held(results: Data) -> list[str]:
     laws, lemmas, faults = summary["laws"], summary["lemmas"], summary["faults"]
     altered = faults["caught"] + faults["missed"]
     return [
-        f"All four claims are supported on {counted(laws['supported'], 'law')}.",
+        f"All four claims are supported on {counted(laws['supported'], 'law')}, and on "
+        f"{summary['supported_directly']:,} by full simulation alone.",
         f"Something is contradicted on {laws['contradicted']:,}."
         if laws["contradicted"]
         else "No claim is contradicted.",

@@ -59,8 +59,7 @@ def page(results: Data, overview: str) -> str:
 
 def _source(plot: Figure | str) -> str:
     """As an image, each plot is a document of its own, so no two can share an id."""
-    svg = re.sub(r"\s+", " ", plot if isinstance(plot, str) else as_svg(plot))
-    svg = re.sub(r' d="[^"]+"', lambda path: re.sub(r"(\.\d\d)\d+", r"\1", path[0]), svg)
+    svg = plot if isinstance(plot, str) else as_svg(plot)
     return f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
 
 

@@ -66,6 +66,16 @@ def outside_hypotheses(result: Data) -> str:
     return f"{' and '.join(broken)} {fails}, so this law is outside the theorem's hypotheses."
 
 
+def bracket(check: Data, need: Data) -> str:
+    """The measured sizes that the data needed was interpolated between, if it was."""
+    if not need["text"].startswith("about"):
+        return ""
+    known = [r for r in check["ladder"] if (e := r["excess"]) and e["error"] < e["value"]]
+    below = [rung["n"] for rung in known if rung["log10_n"] <= need["log10_n"]]
+    above = [rung["n"] for rung in known if rung["log10_n"] > need["log10_n"]]
+    return f" (between {below[-1]} and {above[0]})" if below and above else ""
+
+
 def fate(fault: Data) -> str:
     """What became of a planted fault."""
     return "caught" if fault["caught"] else "missed" if fault["changed"] else "no effect"

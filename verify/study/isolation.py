@@ -21,7 +21,8 @@ T = TypeVar("T")
 
 # One thread each: the children fill the cores, and a sum must not depend on how it was split.
 _THREADS = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "NUMBA_NUM", "VECLIB_MAXIMUM")
-_ENVIRONMENT = {f"{name}_THREADS": "1" for name in _THREADS} | {"PYTHONHASHSEED": "0"}
+_ENVIRONMENT = {f"{name}_THREADS": "1" for name in _THREADS}
+_ENVIRONMENT |= {"PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1"}  # bytecode can go stale
 
 
 @dataclass(frozen=True)

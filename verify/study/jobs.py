@@ -14,7 +14,7 @@ from verify.study.pictures import pictures
 from verify.study.results import plain
 from verify.study.search import slowest_laws
 
-_COSTS = {"check": 1.0, "pictures": 0.3, "lemmas": 0.5, "faults": 2.0, "caps": 3.0}
+_COSTS = {"check": 1.0, "pictures": 0.3, "lemmas": 0.5, "faults": 2.0, "caps": 6.0}
 _COST_OF_A_TRY = 0.1
 
 
@@ -42,7 +42,7 @@ class Job:
 
     @property
     def cost(self) -> float:
-        """Roughly, in checks. It only steers the estimate of the time left."""
+        """Roughly, in checks. It steers the default timeout and the estimate of the time left."""
         return _COSTS.get(self.kind) or 3 + _COST_OF_A_TRY * float(self.options["tries"])
 
     @property

@@ -18,6 +18,7 @@ from verify.study.spec import CATALOGUE, Study
 
 MOST_DRAWN = 25  # named laws with plots; more would make the page too large to send
 _IN_DEPTH = 2
+_COST_OF_LOADING = 0.2
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,9 @@ def plan(study: Study, folder: Path, workers: int) -> Agenda:
     deep = [one_of("A name in in_depth", name, named) for name in deep]
     seeded = {"seed": study.seed}
     judged = {**seeded, "effort": study.effort}
+    compared = {**judged, "caps": study.caps and list(study.caps)}
+    if study.caps is None and study.in_depth is None:  # unasked, it must not outlast the checks
+        compared["effort"] = "quick"
     jobs = [Job("search", None, {**judged, "tries": study.search})] if study.search else []
     for place, law in enumerate(named.values()):
         jobs.append(Job("check", law, judged))
@@ -46,7 +50,7 @@ def plan(study: Study, folder: Path, workers: int) -> Agenda:
         if law.name in deep:
             jobs += [Job("lemmas", law, seeded), Job("faults", law, seeded)]
             if study.caps != ():
-                jobs.append(Job("caps", law, {**judged, "caps": study.caps and list(study.caps)}))
+                jobs.append(Job("caps", law, compared))
     for dist in sample_laws(study.generated, study.seed):
         if dist.name not in named:
             jobs.append(Job("check", LawRef(dist.name, "generated", dist.recipe), judged))
@@ -60,7 +64,7 @@ def _named(study: Study, folder: Path, workers: int) -> tuple[dict[str, LawRef],
         for target in (catalogue if entry == CATALOGUE else [entry])
     ]
     found = Parallel(workers, backend="threading")(
-        delayed(_laws_of)(target, study.timeout) for target in targets
+        delayed(_laws_of)(target, study.timeout(_COST_OF_LOADING)) for target in targets
     )
     named: dict[str, LawRef] = {}
     unloadable = {}

@@ -67,6 +67,10 @@ def summarise(results: Data) -> Data:
     return {
         "outcome": next(outcome for outcome, holds in outcomes.items() if holds),
         "laws": standings,
+        "supported_directly": sum(
+            all(v["tiers"]["direct"]["outcome"] == "supported" for v in check["verdicts"].values())
+            for check in judged
+        ),
         "claims": {claim: _claim(claim, judged) for claim in CLAIMS},
         "lemmas": _count(lemmas, ("supported", "inconclusive", "contradicted")),
         "faults": {

@@ -3,7 +3,8 @@
 import math
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -54,7 +55,10 @@ def run(
         return work
     study, spent, cost = agenda.study, 0.0, sum(job.cost for job in left)
     deadline = time.time() + 60 * (study.budget_minutes or math.inf)
-    calls = (delayed(_attempt)(i, job, study.timeout, deadline) for i, job in enumerate(left))
+    calls = (
+        delayed(_attempt)(i, job, study.timeout(max(1, job.cost)), deadline)
+        for i, job in enumerate(left)
+    )
     with _cluster(scheduler) if scheduler else _cores(workers):
         parallel = Parallel(return_as="generator_unordered", batch_size=1, pre_dispatch="all")
         for done, (i, result) in enumerate(parallel(calls), start=1):
@@ -75,9 +79,8 @@ def _attempt(place: int, job: Job, timeout: float, deadline: float) -> tuple[int
     """Runs in a thread, here or on a Dask worker. A user's law shares a process with no other."""
     if time.time() > deadline:
         return place, None
-    return place, isolated(
-        job.perform, timeout, job.harness + (job.law.fingerprint if job.law else "")
-    )
+    kind = job.harness + (job.law.fingerprint if job.law else "")
+    return place, isolated(job.perform, timeout, kind)
 
 
 @contextmanager
@@ -92,19 +95,26 @@ def _cores(workers: int) -> Iterator[None]:
 @contextmanager
 def _cluster(address: str) -> Iterator[None]:
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError:
         raise InputError("--scheduler needs Dask. Install knn-verify[dask].") from None
-    try:
-        client = Client(address, timeout=_PATIENCE)
-        client.wait_for_workers(1, timeout=_PATIENCE)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"--scheduler is {address!r}, where no scheduler with a worker answers ({error}). "
-            "Start `dask scheduler` and `dask worker ADDRESS`."
-        ) from None
-    with client, parallel_config("dask", n_jobs=-1):
+    with ExitStack() as stack:
+        try:
+            client = stack.enter_context(Client(address, timeout=_PATIENCE))
+            client.wait_for_workers(1, timeout=_PATIENCE)
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"--scheduler is {address!r}, where no scheduler with a worker answers ({error}). "
+                "Start `dask scheduler` and `dask worker ADDRESS`."
+            ) from None
+        stack.enter_context(parallel_config("dask", n_jobs=-1))
         # Told of a cluster with one thread, joblib would do the work here instead.
         get_active_backend()[0].effective_n_jobs = lambda n_jobs: 2
-        yield
+        try:
+            yield
+        except (CancelledError, KilledWorker) as error:
+            raise OSError(
+                f"The cluster at {address} stopped answering ({error}). "
+                "What was stored is safe, and the same command resumes from it."
+            ) from error
         client.run(close_idle, on_error="ignore")

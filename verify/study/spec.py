@@ -34,10 +34,9 @@ class Study:
     budget_minutes: float | None = None
     timeout_minutes: float | None = None
 
-    @property
-    def timeout(self) -> float:
-        """The seconds that one job may take."""
-        return 60 * (self.timeout_minutes or (240 if self.effort == "thorough" else 15))
+    def timeout(self, cost: float) -> float:
+        """The seconds allowed for work that costs as much as `cost` checks."""
+        return 60 * (self.timeout_minutes or cost * (240 if self.effort == "thorough" else 10))
 
 
 BUILT_IN = Study(

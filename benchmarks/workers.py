@@ -1,0 +1,41 @@
+"""How much faster a study runs on two workers than on one. It needs two idle cores.
+
+The time is the wall time of the whole command: start-up, storage and the page included.
+"""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+_COMMAND = [sys.executable, "-c", "from verify.cli import app; app()", "report"]
+
+
+def run(quick: bool) -> dict[str, float]:
+    """The seconds on one worker and on two, and their ratio."""
+    laws, effort = (8, "quick") if quick else (60, "standard")
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        _timed(folder / "warm", 'generated = 4\neffort = "quick"', 2)  # fills numba's cache
+        study = f'generated = {laws}\neffort = "{effort}"'
+        (one, first), (two, second) = (_timed(folder / str(n), study, n) for n in (1, 2))
+    if first != second:
+        raise AssertionError("One worker and two gave different numbers.")
+    return {"one worker, s": one, "two workers, s": two, "times faster": one / two}
+
+
+def _timed(out: Path, study: str, workers: int) -> tuple[float, object]:
+    path = out.with_suffix(".toml")
+    path.write_text(study)
+    words = [str(path), "--out", str(out), "--jobs", str(workers)]
+    started = time.perf_counter()
+    subprocess.run([*_COMMAND, *words], check=True, capture_output=True)
+    seconds = time.perf_counter() - started
+    return seconds, json.loads((out / "results.json").read_text())["distributions"]
+
+
+if __name__ == "__main__":
+    for label, value in run(quick="--quick" in sys.argv).items():
+        print(f"{label}: {value:.2f}")
