@@ -21,11 +21,22 @@ def _hash_rows(words: Ints, seed: np.uint64) -> Ints:
     for i in range(len(words)):
         key = seed
         for j in range(words.shape[1]):
-            key ^= words[i, j]
-            for multiplier in (np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)):
-                key = (key ^ (key >> np.uint64(31))) * multiplier  # as in SplitMix64
+            key = _mix(key ^ words[i, j])
         keys[i] = key
     return keys
+
+
+@inlined
+def draw_lot(key: np.uint64, number: int) -> float:
+    """A uniform number below 2^53, the same whenever the key and the number are."""
+    return float(np.intp(_mix(key ^ _mix(np.uint64(number))) >> np.uint64(11)))
+
+
+@inlined
+def _mix(word: np.uint64) -> np.uint64:
+    """Scramble the bits, as in SplitMix64."""
+    word = (word ^ (word >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
+    return (word ^ (word >> np.uint64(31))) * np.uint64(0x94D049BB133111EB)
 
 
 @inlined

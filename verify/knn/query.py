@@ -12,7 +12,7 @@ import numpy as np
 from verify.base import Floats, Ints
 from verify.knn.chance import random_below
 from verify.knn.lanes import LANES, bits, first_bit, inlined, kernel, lanes, load, store, where
-from verify.knn.ranking import rank_few, rank_many, shuffle_ties
+from verify.knn.ranking import break_ties, rank_few, rank_many
 from verify.knn.tree import Tree
 
 _EVERYWHERE = 1e308  # short of the padding's infinite distance
@@ -32,7 +32,7 @@ def search(
     distances, places = np.empty(room), np.empty(room, np.intp)
     ranked, order, work = np.empty(room), np.empty(room, np.intp), np.empty(4 * room, np.intp)
     gaps, nodes = np.empty(len(leaves) + 8 * LANES), np.empty(len(leaves) + 8 * LANES, np.intp)
-    row, state = np.empty(LANES), np.empty(1, np.uint64)
+    row = np.empty(LANES)
     # About 2.3 standard deviations more points than k, as a factor on the stored distance.
     power = (2 if p == 2 else 1) / min(queries.shape[1], 10)
     margin = (1.03 + 2.3 / np.sqrt(k)) ** power
@@ -75,12 +75,12 @@ def search(
             # A near miss says how much further to look.
             near_miss = count < k <= 8 * count and radius > 1e-300
             radius = radius * margin * (k / count) ** power if near_miss else _EVERYWHERE
-        if _rank(distances, places, count, ranked, order, work):
-            state[0] = keys[q]
-            shuffle_ties(ranked, order, count, k, state)
+        tied = _rank(distances, places, count, ranked, order, work)
+        last = ranked[k - 1]
+        if tied:
+            break_ties(ranked, order, count, k, keys[q])
         for j in range(k):
             out[q, j] = order[j]
-        last = ranked[k - 1]
         typical = last if careful and not last / 4 < typical < last * 4 else (typical + last) / 2
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from verify.base import Floats, Ints
-from verify.knn.chance import random_below
+from verify.knn.chance import draw_lot
 from verify.knn.lanes import bits, count_bits, inlined, load
 
 _CROWDED = 24  # a bucket with more than this is split again
@@ -74,13 +74,23 @@ def _insertion_sort(ranked: Floats, order: Ints, count: int) -> None:
 
 
 @inlined
-def shuffle_ties(ranked: Floats, order: Ints, count: int, k: int, state: Ints) -> None:
-    """Fisher and Yates's shuffle of each run of equal distances, as far as the k-th place."""
-    end = 0
-    for i in range(min(k, count - 1)):
-        if ranked[np.uintp(i)] == ranked[np.uintp(i + 1)]:
-            end = max(end, i + 2)
-            while end < count and ranked[end] == ranked[i]:
-                end += 1
-            other = i + random_below(end - i, state)
-            order[i], order[other] = order[other], order[i]
+def break_ties(ranked: Floats, order: Ints, count: int, k: int, key: np.uint64) -> None:
+    """Order each run of equal distances by lot, as far as the k-th place. Overwrites `ranked`.
+
+    A lot depends only on the query's key and the point, not on the order in which the search met
+    the points, which changes with k and with the queries that came before.
+    """
+    start = 0
+    while start < k:
+        stop = start + 1
+        while stop < count and ranked[np.uintp(stop)] == ranked[np.uintp(start)]:
+            stop += 1
+        if stop > start + 1:
+            for i in range(start, stop):
+                lot, place, at = draw_lot(key, order[np.uintp(i)]), order[np.uintp(i)], min(i, k)
+                while at > start and lot < ranked[np.uintp(at - 1)]:
+                    ranked[np.uintp(at)] = ranked[np.uintp(at - 1)]
+                    order[np.uintp(at)] = order[np.uintp(at - 1)]
+                    at -= 1
+                ranked[np.uintp(at)], order[np.uintp(at)] = lot, place
+        start = stop

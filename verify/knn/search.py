@@ -8,6 +8,7 @@ import numpy as np
 from verify.base import Floats, InputError, Ints, Rng, one_of, whole_number
 from verify.knn import query, tree
 from verify.knn.chance import row_keys
+from verify.knn.line import Line
 from verify.knn.screen import Screen
 
 DISTANCES = {"euclidean": 2, "manhattan": 1, "chebyshev": math.inf}
@@ -38,11 +39,14 @@ def require_work(n: int, k: int) -> None:
 class Index:
     """The neighbours among finite (n, d) `points`.
 
-    Ties in distance are broken afresh for each query, from `rng` or else from a fixed seed.
+    Ties in distance are broken afresh for each query, from `rng` or else from a fixed seed. The
+    order does not depend on k, or on the other queries.
     """
 
     def __init__(self, points: Floats, distance: str = "euclidean", rng: Rng | None = None) -> None:
         self._p = float(DISTANCES[one_of("distance", distance, DISTANCES)])
+        if points.shape[1] == 1:  # the distances agree, and this one takes no squares
+            self._p = 1.0
         rng = rng or np.random.default_rng(0)
         self._seed = rng.integers(2**64, dtype=np.uint64)
         # A power of two changes no digit, and leaves squares room on both sides.
@@ -57,6 +61,7 @@ class Index:
         self._distinct = len(distinct)
         screened = self._p == 2 and points.shape[1] >= _SCREEN_FROM
         self._screen = Screen(distinct) if screened else None
+        self._line = Line(distinct) if points.shape[1] == 1 else None
 
     def blocks(self, k: int, queries: Floats | None = None) -> Iterator[tuple[Ints, Ints]]:
         """Yield (rows, neighbours), nearest first. Without queries, leave each point out."""
@@ -87,9 +92,10 @@ class Index:
         return result
 
     def _search(self, block: Floats, k: int, first_own: int, keys: Ints) -> Ints:
-        floors = self._screen.floors(block) if self._screen else _NO_FLOORS
         places = np.empty((len(block), k), np.intp)
-        query.search(self._tree, self._p, block, first_own, floors, keys, places)
+        if not (self._line and self._line.search(block, first_own, places)):
+            floors = self._screen.floors(block) if self._screen else _NO_FLOORS
+            query.search(self._tree, self._p, block, first_own, floors, keys, places)
         return places
 
     def _scaled(self, points: Floats) -> Floats:
