@@ -10,11 +10,12 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.timing import show, table
+
 _COMMAND = [sys.executable, "-c", "from verify.cli import app; app()", "report"]
 
 
-def run(quick: bool) -> dict[str, float]:
-    """The seconds on one worker and on two, and their ratio."""
+def run(quick: bool) -> None:
     laws, effort = (8, "quick") if quick else (60, "standard")
     with TemporaryDirectory() as name:
         folder = Path(name)
@@ -23,7 +24,11 @@ def run(quick: bool) -> dict[str, float]:
         (one, first), (two, second) = (_timed(folder / str(n), study, n) for n in (1, 2))
     if first != second:
         raise AssertionError("One worker and two gave different numbers.")
-    return {"one worker, s": one, "two workers, s": two, "times faster": one / two}
+    table(
+        f"A study of {laws} generated laws at {effort} effort",
+        ("one worker", "two workers", "times faster"),
+        [(show(one), show(two), f"{one / two:.2f}")],
+    )
 
 
 def _timed(out: Path, study: str, workers: int) -> tuple[float, object]:
@@ -34,8 +39,3 @@ def _timed(out: Path, study: str, workers: int) -> tuple[float, object]:
     subprocess.run([*_COMMAND, *words], check=True, capture_output=True)
     seconds = time.perf_counter() - started
     return seconds, json.loads((out / "results.json").read_text())["distributions"]
-
-
-if __name__ == "__main__":
-    for label, value in run(quick="--quick" in sys.argv).items():
-        print(f"{label}: {value:.2f}")

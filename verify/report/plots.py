@@ -1,5 +1,6 @@
 """The plots of one law, from what `check --json` prints and the data for its pictures."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 
@@ -31,7 +32,6 @@ def k_star(check: Data) -> Figure:
 def risk(check: Data) -> Figure:
     """Excess risk against n, with the floors that a fixed k never gets under."""
     rungs = check["ladder"]
-    floors = {g["k"]: g for g in check["floors"]}
     with c.canvas("Risk above R*") as (figure, axes):
         c.bars(axes, c.above_zero(rungs, "excess"), color=c.BLUE, label="the rule", zorder=3)
         for k, colour, marker in ((1, c.ORANGE, "s"), (5, c.GREEN, "D")):
@@ -42,11 +42,16 @@ def risk(check: Data) -> Figure:
         if not axes.containers:
             c.note(axes, "No risk is measurably\nabove R*.")
             return figure
-        for k in _spread([k for k, g in floors.items() if c.is_positive(g)]):
-            axes.axhline(floors[k]["value"], color=c.GREY, linestyle=":", linewidth=0.9, zorder=1)
-            place = (1.01, floors[k]["value"])
-            axes.annotate(f"g({k})", place, xycoords=("axes fraction", "data"), size=8, va="center")
+        shown = _spread([g for g in check["floors"] if c.is_positive(g)])
+        for g in shown:
+            axes.axhline(g["value"], color=c.GREY, linestyle=":", linewidth=0.9, zorder=1)
         c.log_y(axes)
+        low, high = axes.get_ylim()
+        last = math.inf
+        for g in shown:
+            if last / g["value"] > (high / low) ** 0.06:  # room for one line of text
+                last, along = g["value"], ("axes fraction", "data")
+                axes.annotate(f"g({g['k']})", (1.01, last), xycoords=along, size=8, va="center")
         c.legend(axes, loc="lower left")
     return figure
 
@@ -136,10 +141,10 @@ def _grid(drawn: Data, which: str) -> np.ndarray:
     return np.array([np.repeat(*np.transpose(row)) for row in drawn["grids"][which]])
 
 
-def _spread(ks: list[int]) -> list[int]:
-    """From the smallest k up, those far enough apart for their floors' labels."""
-    kept = ks[:1]
-    for k in ks:
-        if k >= 5 * kept[-1]:
-            kept.append(k)
+def _spread(floors: list[Data]) -> list[Data]:
+    """From the smallest k up, each with at least five times the k of the last."""
+    kept = floors[:1]
+    for g in floors:
+        if g["k"] >= 5 * kept[-1]["k"]:
+            kept.append(g)
     return kept

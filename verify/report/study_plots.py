@@ -45,7 +45,7 @@ def convergence(results: Data) -> Figure:
         c.log_y(axes, percent=True)
         low, high = axes.get_ylim()
         axes.set_ylim(max(low, 1e-4), min(high, 30))
-        axes.legend(handles, texts, loc="lower left")
+        axes.legend(handles, texts, loc="upper right")
     return figure
 
 
