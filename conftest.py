@@ -5,12 +5,16 @@ pytest --hypothesis-seed 7                other laws and other samples
 pytest --hypothesis-profile nightly       today's date as the seed, more laws, and the long runs
 """
 
+import os
 from datetime import UTC, datetime
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 pytest_plugins = ["pytester"]
+
+# Under xdist, the threads of BLAS and OpenMP would spin against the other workers.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 # Every setting that Hypothesis's own CI profile would change is stated, so CI changes nothing.
 # Derandomising would override --hypothesis-seed, and give each property its own laws.

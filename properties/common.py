@@ -9,6 +9,7 @@ from verify import catalogue, check, strategies
 # Under one seed, every property that uses the same strategy meets the same laws.
 MORE = 5 if settings.get_current_profile_name() == "nightly" else 1
 JUDGED = 42
+TARGET = 5e-4  # the error asked of an exact risk that is only held against another
 
 CATALOGUE = list(catalogue)
 # The theorem can be trusted to hold without (i) or (ii), but without (iii) there is no gap.

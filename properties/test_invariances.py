@@ -3,10 +3,11 @@
 import numpy as np
 from scipy import stats
 
-from properties.common import for_laws
-from verify import Distribution, limit_risk, loo_errors
+from properties.common import TARGET, for_laws
+from verify import Distribution, loo_errors
 from verify.base import stream
 from verify.theory.estimates import SURE
+from verify.theory.limits import ExactTier
 
 K = 9
 
@@ -17,7 +18,7 @@ def sample(law, seed):
 
 
 def assert_same_limit(law, other, seed):
-    one, two = limit_risk(law, 3, seed), limit_risk(other, 3, seed + 1)
+    one, two = ExactTier(law, seed).risk(3, TARGET), ExactTier(other, seed + 1).risk(3, TARGET)
     assert abs(one.value - two.value) <= SURE * (one.error + two.error)
 
 

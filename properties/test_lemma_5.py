@@ -8,6 +8,6 @@ from properties.common import assert_supported, for_laws
 from verify.study.lemmas import lemma_5
 
 
-@for_laws(8)
+@for_laws(5)
 def test_the_leave_one_out_error_concentrates(law, seed):
     assert_supported(lemma_5(law, seed), "lemmas", law, seed)

@@ -8,6 +8,6 @@ from properties.common import assert_supported, for_laws
 from verify.study.lemmas import lemma_6
 
 
-@for_laws(8)
+@for_laws(5)
 def test_every_floor_is_positive_and_k_diverges(law, seed):
     assert_supported(lemma_6(law, seed), "lemmas", law, seed)

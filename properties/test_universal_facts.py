@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from properties.common import for_laws
+from properties.common import TARGET, for_laws
 from verify import finite_risk, loo_errors
 from verify.base import stream
 from verify.theory import bounds
@@ -20,7 +20,7 @@ def test_one_and_two_neighbours_both_have_the_gini_risk(law, seed):
     x, _ = law.sample(200_000, stream(seed, "gini"))
     gini = 1 - (law.posterior(x) ** 2).sum(axis=1)
     exact = ExactTier(law, seed)
-    for risk in (exact.risk(1), exact.risk(2)):
+    for risk in (exact.risk(1, TARGET), exact.risk(2, TARGET)):
         assert at_most(abs(risk.value - gini.mean()), half_width(gini, 1e-7), risk)
 
 
@@ -34,7 +34,7 @@ def test_the_limit_does_not_increase_with_k(law, seed):
 def test_cover_and_hart(law, seed):
     """R* <= R(1) <= R* (2 - M R* / (M - 1))."""
     exact = ExactTier(law, seed)
-    bayes, one = exact.risk(), exact.risk(1)
+    bayes, one = exact.risk(target=TARGET), exact.risk(1, TARGET)
     assert at_most(bayes.value, one.value, bayes, one)
     assert at_most(one.value, bounds.cover_hart(bayes.value, law.n_classes), one, bayes, bayes)
 
@@ -64,7 +64,7 @@ def test_with_two_classes_an_even_k_gains_nothing(law, seed):
 @for_laws(8, n_classes=2)
 def test_with_two_classes_the_floor_falls_like_one_over_root_k(law, seed):
     exact = ExactTier(law, seed)
-    bayes, one = exact.risk(), exact.risk(1)
+    bayes, one = exact.risk(target=TARGET), exact.risk(1, TARGET)
     for k, g in exact.floors([1, 3, 5, 7, 21, 101, 401]).items():
         assert at_most(g.value, bounds.gap_at_most(k, 2), g)
         assert at_most(g.value, bounds.gap_by_nearest_neighbour(k, one.value + one.error), g)

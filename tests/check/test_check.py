@@ -88,6 +88,12 @@ def test_a_drop_smaller_than_the_noise_is_not_supported():
     assert outcomes(result, "far") == ["supported"] + ["inconclusive"] * 3
 
 
+def test_beyond_the_largest_floor_the_far_tier_says_so():
+    result = check(catalogue["triangle"], effort="quick", up_to="1e100000")
+    assert outcomes(result) == ["supported"] + ["inconclusive"] * 3
+    assert "Use a smaller n" in result.verdicts["k_diverges"].reason
+
+
 def test_twenty_classes():
     slopes = np.linspace(-3, 3, 20)
     law = Distribution.from_posterior(

@@ -99,6 +99,13 @@ def test_ringnorm_in_its_second_definition():
     assert_within_error(bayes_risk(law), "0.012397", 5e-4)
 
 
+@pytest.mark.parametrize(("dim", "df"), [(1, 1), (2, 3), (5, 2)])
+def test_student_classes(dim, df):
+    apart = np.full(dim, 2 / math.sqrt(dim))
+    law = Distribution.from_classes(stats.multivariate_t(loc, df=df) for loc in (0 * apart, apart))
+    assert_within_error(bayes_risk(law), stats.t.cdf(-1, df), 1e-5 if dim <= 2 else 5e-4)
+
+
 def test_a_law_far_from_the_origin():
     law = Distribution.from_classes([stats.norm(799), stats.norm(801)])
     assert_within_error(bayes_risk(law), Phi(-1))

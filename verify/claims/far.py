@@ -10,7 +10,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from verify.claims.statistics import LEVEL
-from verify.claims.verdicts import CLAIMS, NEAR, RARE, Reach, TierVerdict, no_floor, rival
+from verify.claims.verdicts import (
+    ADAPTIVE_CLAIMS,
+    CLAIMS,
+    NEAR,
+    RARE,
+    Reach,
+    TierVerdict,
+    no_floor,
+    rival,
+)
 from verify.simulation.far import FarRung
 from verify.simulation.plans import show_size
 from verify.simulation.probes import FIXED_KS
@@ -26,7 +35,7 @@ _HOW = {
 
 def compared_ks(n: int, cap: int, k: int) -> list[int]:
     """The k whose floors a rung needs: K(n), the last that k* could leave behind, and its own."""
-    return sorted({fixed for fixed in (rival(n, cap), k - 2, k) if fixed >= 1})
+    return sorted({fixed for fixed in (rival(n, cap), k - 2, k) if 1 <= fixed <= k})
 
 
 @dataclass(frozen=True)
@@ -86,6 +95,10 @@ def judge(top: Bounds) -> dict[str, TierVerdict]:
         )
         return dict.fromkeys(CLAIMS, TierVerdict("inconclusive", reason))
     K = max(1, rival(top.rung.n, top.cap))
+    if top.rung.k < K:
+        reason = f"K(n) is {K:,}, and g(k) is known up to k = {top.rung.k:,}. Use a smaller n."
+        beyond = dict.fromkeys(ADAPTIVE_CLAIMS, TierVerdict("inconclusive", reason))
+        return {"fixed_k_gap": fixed_k_gap(top), **beyond}
     return {
         "fixed_k_gap": fixed_k_gap(top),
         "k_diverges": k_diverges(top, K),

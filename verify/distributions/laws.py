@@ -67,17 +67,25 @@ class Spherical(Law):
 
     def __init__(self, dim: int, df: float = math.inf) -> None:
         self.dim, self.df = dim, df
-        self.cube_dim = dim + math.isfinite(df)
+        self.cube_dim = dim if math.isinf(df) else dim + dim % 2
 
     def sample(self, n: int, rng: Rng) -> Floats:
         z = rng.standard_normal((n, self.dim))
         return z if math.isinf(self.df) else z / np.sqrt(rng.chisquare(self.df, (n, 1)) / self.df)
 
     def from_cube(self, u: Floats, rng: Rng) -> Floats:
-        z: Floats = special.ndtri(u[:, : self.dim])
-        if math.isfinite(self.df):
-            z /= np.sqrt(special.chdtri(self.df, u[:, self.dim :]) / self.df)
-        return z
+        if math.isinf(self.df):
+            z: Floats = special.ndtri(u)
+            return z
+        # Two coordinates at a time, since their radius has a quantile in closed form. Given the
+        # earlier ones, the rest are again a t, with a wider scale and more degrees of freedom.
+        z, square = np.empty(u.shape), np.full(len(u), float(self.df))
+        for i in range(0, self.dim, 2):
+            step = square * np.expm1(-2 / (self.df + i) * np.log(u[:, i]))
+            radius, angle = np.sqrt(step), 2 * np.pi * u[:, i + 1]
+            z[:, i], z[:, i + 1] = radius * np.cos(angle), radius * np.sin(angle)
+            square += step
+        return z[:, : self.dim]
 
     def log_density(self, x: Floats) -> Floats:
         d, df = self.dim, self.df

@@ -1,8 +1,7 @@
 """The direct tier: draw growing samples, and run the rule on them."""
 
 import operator
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
@@ -62,7 +61,7 @@ def climb(
     rule: Rule,
     plan: Plan,
     seed: int,
-    threads: int = 1,
+    mapper: Callable[..., Iterable[DirectLadder]] = map,
     progress: Progress = lambda share: None,
 ) -> DirectLadder:
     """Run the rule on each rung. A rung's sample begins with the one below it."""
@@ -87,9 +86,7 @@ def climb(
         tally = probes.label_tally(posterior[:top], labels)
         return DirectLadder(tuple(rungs), tally, probes.plain_averages(posterior))
 
-    # A point set takes about 150 bytes a point, so the largest go one at a time.
-    with ThreadPoolExecutor(max(1, min(threads, 4_000_000 // top))) as pool:
-        sets = list(pool.map(one_set, range(plan.point_sets)))
+    sets = list(mapper(one_set, range(plan.point_sets)))
     averages = {
         key: (float(np.mean([s.averages[key][0] for s in sets])), count * len(sets))
         for key, (_, count) in sets[0].averages.items()

@@ -99,7 +99,7 @@ class _Walk:
         self.law, self.ball, self.x, self.log_n = law, ball, x, log_n
         self.rng, self.budget, self.log_f = rng, budget, law.log_density(x)
         self.found, self.abandoned = np.zeros(len(x), np.int64), np.zeros(len(x), bool)
-        self._kept = [(np.zeros(0, np.int64), np.zeros(0), x[:0])]
+        self._kept: list[tuple[Ints, Floats, Floats]] = [(self.found[:0], np.zeros(0), x[:0])]
 
     def cover(self, rows: Ints, start: Floats, step: Floats, bound: Floats, peak: Floats) -> None:
         """Reveal every point in one shell of each row.

@@ -17,7 +17,7 @@ from verify.knn.rule import Rule
 from verify.simulation import direct
 from verify.simulation.direct import DirectRung, Progress
 from verify.simulation.plans import Plan
-from verify.study.evidence import exact_limits
+from verify.study.evidence import exact_limits, threads_for
 from verify.theory.estimates import Estimate
 from verify.theory.limits import Limits
 
@@ -75,7 +75,8 @@ def compare(
 
     rule = Rule(lambda n: max((cap(n) for cap in chosen if fits(cap, n)), default=1), distance)
     exact, limits = exact_limits(dist, rule.cap, plan, seed)
-    rungs = direct.climb(exact.quadrature, rule, plan, seed, threads, progress).rungs
+    with threads_for(plan, threads) as pool:
+        rungs = direct.climb(exact.quadrature, rule, plan, seed, pool.map, progress).rungs
     results = (
         _result(cap, [_capped(r, cap(r.n)) for r in rungs if fits(cap, r.n)], dim, limits)
         for cap in chosen

@@ -54,9 +54,9 @@ class ExactTier:
                 self._for_floors = list(self._replicates(finer, _FIRST_SIZE))
         self._terms = lru_cache(maxsize=1)(self._gap_terms)  # floors and drops share them
 
-    def risk(self, k: int | None = None) -> Estimate:
+    def risk(self, k: int | None = None, target: float | None = None) -> Estimate:
         """R(k), or R* for no k. Nodes are added until the error meets its target."""
-        target = 1e-5 if self.dist.dim <= 2 else 5e-4
+        target = target or (1e-5 if self.dist.dim <= 2 else 5e-4)
         rng = stream(self.seed, "risk")
 
         def terms(nodes: Nodes) -> Floats:
