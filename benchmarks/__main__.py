@@ -1,0 +1,18 @@
+"""python -m benchmarks [--quick] [interfaces] [search] [simulation] [workers]"""
+
+import argparse
+import importlib
+import os
+
+PARTS = ("interfaces", "search", "simulation", "workers")
+
+parser = argparse.ArgumentParser(description="Time knn-verify beside its peers.")
+parser.add_argument("parts", nargs="*", default=PARTS, help=", ".join(PARTS))
+parser.add_argument("--quick", action="store_true", help="the headline rows only")
+options = parser.parse_args()
+
+# Every library gets one thread. This must come before any of them is imported.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+for part in options.parts:
+    if found := importlib.import_module(f"benchmarks.{part}").run(options.quick):
+        print(f"\n### {part}\n", *(f"\n- {label}: {x:.2f}" for label, x in found.items()), sep="")
