@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from verify.base import Floats, InputError, Ints, Rng, one_of, whole_number
 from verify.knn import query, tree
@@ -79,9 +80,11 @@ class Index:
             if self._starts is None:
                 places = self._search(block, k, first_own, keys)
             else:
-                near = self._search(block, min(k + own, self._distinct), -1, keys)
+                is_first = _first_copies(block)  # copies share one search
+                firsts, wanted = block[is_first], min(k + own, self._distinct)
+                near = self._search(firsts, wanted, -1, row_keys(firsts, self._seed))
                 places = np.empty((len(block), k), np.intp)
-                query.expand(near, self._starts, first_own, keys, places)
+                query.expand(near[is_first.cumsum() - 1], self._starts, first_own, keys, places)
             yield rows[start : start + size], self._rows.take(places)
 
     def neighbours(self, k: int, queries: Floats | None = None) -> Ints:
@@ -107,9 +110,14 @@ class Index:
         shuffled = rng.permutation(len(self._rows))
         order = shuffled[np.lexsort(self._points[shuffled].T)]
         points = self._points[order]
-        is_first = np.append(True, (points[1:] != points[:-1]).any(axis=1))
+        is_first = _first_copies(points)
         distinct, groups = tree.arrange(points[is_first])
         place = np.argsort(groups)[is_first.cumsum() - 1]
         order = order[np.argsort(place, kind="stable")]
         self._points, self._rows = self._points[order], self._rows[order]
         return distinct, np.append(0, np.bincount(place).cumsum())
+
+
+def _first_copies(points: Floats) -> NDArray[np.bool_]:
+    """Which rows differ from the row before."""
+    return np.append(True, (points[1:] != points[:-1]).any(axis=1))

@@ -72,19 +72,16 @@ def _group(rows: Floats, columns: Floats) -> tuple[Floats, Floats]:
 
 @kernel
 def _arrange(points: Floats) -> Rows:
-    """Halve along the widest axis, again and again, at places that keep every node full."""
+    """Cut the points in two, again and again, until each stretch is one leaf."""
     n, d = points.shape
     # Each split streams a stretch from one copy into the other, which is kind to the cache.
     copies = (points.copy(), np.arange(n)), (np.empty((n, d)), np.empty(n, np.intp))
     keys, state, pending = np.empty(n), np.zeros(1, np.uint64), [(0, n, 0)]
     while pending:
         start, stop, side = pending.pop()
-        size, unit = stop - start, LANES
-        while unit * LANES < size:
-            unit *= LANES
-        half = unit * ((size + unit) // (2 * unit)) if size > LANES else 0
+        axis, half = _cut(copies[side][0][start:stop])
         if half or side:  # a leaf that ended in the second copy is moved back
-            _split(copies[side], copies[1 - side], start, stop, half, keys, state)
+            _split(copies[side], copies[1 - side], start, stop, axis, half, keys, state)
         if half:
             pending.append((start + half, stop, 1 - side))
             pending.append((start, start + half, 1 - side))
@@ -93,13 +90,19 @@ def _arrange(points: Floats) -> Rows:
 
 @inlined
 def _split(
-    source: Rows, target: Rows, start: int, stop: int, half: int, keys: Floats, state: Ints
+    source: Rows,
+    target: Rows,
+    start: int,
+    stop: int,
+    axis: int,
+    half: int,
+    keys: Floats,
+    state: Ints,
 ) -> None:
-    """Copy a stretch of points and their rows, with the `half` lowest on the widest axis first."""
+    """Copy a stretch of points and their rows, with the `half` lowest on the axis first."""
     (x, rows), (to, rows_to) = source, target
-    axis, pivot, ties = 0, -np.inf, half
+    pivot, ties = -np.inf, half
     if half:
-        axis = _widest_axis(x[start:stop])
         for i in range(stop - start):
             keys[i] = x[np.uintp(start + i), axis]
         pivot = _select(keys, stop - start, half, state)
@@ -118,16 +121,29 @@ def _split(
 
 
 @inlined
-def _widest_axis(points: Floats) -> int:
-    """Judged from a sample, which is quicker and is not misled by one outlier."""
-    best, widest, step = 0, 0.0, max(1, len(points) // 32)
+def _cut(points: Floats) -> tuple[int, int]:
+    """The widest axis, and how many points go below the cut; none for a leaf.
+
+    The cut is near the middle of the range, which peels off heavy tails where the median would
+    leave them in every box. It falls where every node stays full. A sample decides both.
+    """
+    size, unit = len(points), LANES
+    if size <= LANES:
+        return 0, 0
+    best, widest, middle, step = 0, 0.0, 0.0, size // 32
     for axis in range(points.shape[1]):
         low, high = np.inf, -np.inf
-        for i in range(0, len(points), step):
+        for i in range(0, size, step):
             low, high = min(low, points[i, axis]), max(high, points[i, axis])
         if high - low > widest:
-            best, widest = axis, high - low
-    return best
+            best, widest, middle = axis, high - low, (low + high) / 2
+    below = 0
+    for i in range(0, size, step):
+        below += step * (points[i, best] < middle)
+    below = min(max(below, size // 16), size - size // 16) if widest else size // 2
+    while unit * LANES < size:
+        unit *= LANES
+    return best, unit * min(max((below + unit // 2) // unit, 1), (size - 1) // unit)
 
 
 @inlined
