@@ -16,16 +16,16 @@ _COMMAND = [sys.executable, "-c", "from verify.cli import app; app()", "report"]
 
 
 def run(quick: bool) -> None:
-    laws, effort = (8, "quick") if quick else (60, "standard")
+    laws = 30 if quick else 120  # with few laws, start-up is most of the time
     with TemporaryDirectory() as name:
         folder = Path(name)
         _timed(folder / "warm", 'generated = 4\neffort = "quick"', 2)  # fills numba's cache
-        study = f'generated = {laws}\neffort = "{effort}"'
+        study = f"generated = {laws}"
         (one, first), (two, second) = (_timed(folder / str(n), study, n) for n in (1, 2))
     if first != second:
         raise AssertionError("One worker and two gave different numbers.")
     table(
-        f"A study of {laws} generated laws at {effort} effort",
+        f"A study of {laws} generated laws",
         ("one worker", "two workers", "times faster"),
         [(show(one), show(two), f"{one / two:.2f}")],
     )
