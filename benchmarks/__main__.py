@@ -14,5 +14,4 @@ options = parser.parse_args()
 # Every library gets one thread. This must come before any of them is imported.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 for part in options.parts:
-    if found := importlib.import_module(f"benchmarks.{part}").run(options.quick):
-        print(f"\n### {part}\n", *(f"\n- {label}: {x:.2f}" for label, x in found.items()), sep="")
+    importlib.import_module(f"benchmarks.{part}").run(options.quick)

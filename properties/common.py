@@ -1,10 +1,9 @@
 """What the properties share: how many laws to try, and one check for each law."""
 
-import shlex
-
 from hypothesis import given, settings
 
 from verify import catalogue, check, strategies
+from verify.study import jobs
 
 # Under one seed, every property that uses the same strategy meets the same laws.
 MORE = 5 if settings.get_current_profile_name() == "nightly" else 1
@@ -33,7 +32,7 @@ def checked(law, seed):
 
 def replay(command, law, seed):
     """The law, and one line that repeats what was found on it."""
-    return f"\n{law!r}\nknn-verify {command} {shlex.quote(law.recipe or law.name)} --seed {seed}"
+    return f"\n{law!r}\n{jobs.replay(command, law.recipe or law.name, seed=seed)}"
 
 
 def assert_supported(found, command, law, seed):

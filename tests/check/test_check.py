@@ -10,7 +10,6 @@ from scipy import special, stats
 from properties.common import checked
 from verify import Cap, Distribution, InputError, catalogue, check, compare_caps, data_needed
 from verify.base import stream
-from verify.claims.verdicts import ADAPTIVE_CLAIMS
 from verify.study.judging import judge
 from verify.study.results import plain
 
@@ -63,10 +62,11 @@ def test_in_twenty_dimensions_only_the_far_tier_arrives(seed):
     assert result.outcome == "supported"
 
 
-def test_a_cap_that_stops_growing_is_not_supported():
-    result = check(LECTURE, cap=lambda n: min(50, math.log(n) ** 0.9), effort="quick")
-    assert [result.verdicts[claim].outcome for claim in ADAPTIVE_CLAIMS] == ["inconclusive"] * 3
-    assert "does not grow" in result.verdicts["k_diverges"].reason
+@pytest.mark.parametrize(("most", "reason"), [(50, "does not grow"), (1, "The cap is only 1")])
+def test_a_cap_that_stops_growing_is_not_supported(most, reason):
+    result = check(LECTURE, cap=lambda n: min(most, math.log(n) ** 0.9), effort="quick")
+    assert outcomes(result) == ["supported"] + ["inconclusive"] * 3
+    assert reason in result.verdicts["k_diverges"].reason
 
 
 @pytest.mark.parametrize("cap", ["log^0.5", "closing", "log^2", "n^1/3"])

@@ -48,6 +48,11 @@ class Bounds:
     limits: Limits
 
     @property
+    def k(self) -> int:
+        """The best k that was measured and that the rule may choose."""
+        return min(self.cap, self.rung.k)
+
+    @property
     def log_n(self) -> float:
         return math.log(self.rung.n)
 
@@ -56,14 +61,14 @@ class Bounds:
         return self.rung.log_largest_bias(LEVEL / 2)  # the floors' error bars take the rest
 
     def log_drop(self, k: int) -> float:
-        """At least g(k) - g(the largest k measured)."""
-        drop = self.limits.drops.get((k, self.rung.k))
+        """At least g(k) - g(self.k)."""
+        drop = self.limits.drops.get((k, self.k))
         return drop.log_lower if drop else -math.inf
 
     def log_chance_of_small_k(self, k: int) -> float:
         """At least P(k* <= k): some L_n must stray by half the gap between the risks."""
         log_eps = log_minus(self.log_drop(k) - math.log(2), self.log_bias)
-        return math.log(k + 1) + bounds.log_mcdiarmid(self.log_n, log_eps, self.rung.k, self.dim)
+        return math.log(k + 1) + bounds.log_mcdiarmid(self.log_n, log_eps, self.k, self.dim)
 
     def log_chance_of_stray_loo(self, k: int) -> float:
         """At least P(|L_n(k*) - R*| >= g(k)). L_n(k*) is the least L_n, and no risk is below R*."""
@@ -71,7 +76,7 @@ class Bounds:
         return math.log(self.cap) + bounds.log_mcdiarmid(self.log_n, log_eps, self.cap, self.dim)
 
     def log_risk_above_floor(self) -> float:
-        """At least the adaptive risk minus R(the largest k measured)."""
+        """At least the adaptive risk minus R(self.k)."""
         return float(np.logaddexp(self.log_bias, bounds.log_rogers_wagner(self.log_n, self.cap)))
 
     def escapes(self, k: int) -> bool:
@@ -83,7 +88,7 @@ class Bounds:
 
     @property
     def fixed_ks(self) -> list[int]:
-        return compared_ks(self.rung.n, self.cap, self.rung.k)
+        return compared_ks(self.rung.n, self.cap, self.k)
 
 
 def judge(top: Bounds) -> dict[str, TierVerdict]:
@@ -95,8 +100,8 @@ def judge(top: Bounds) -> dict[str, TierVerdict]:
         )
         return dict.fromkeys(CLAIMS, TierVerdict("inconclusive", reason))
     K = max(1, rival(top.rung.n, top.cap))
-    if top.rung.k < K:
-        reason = f"K(n) is {K:,}, and g(k) is known up to k = {top.rung.k:,}. Use a smaller n."
+    if top.k < K:
+        reason = f"K(n) is {K:,}, and g(k) is known up to k = {top.k:,}. Use a smaller n."
         beyond = dict.fromkeys(ADAPTIVE_CLAIMS, TierVerdict("inconclusive", reason))
         return {"fixed_k_gap": fixed_k_gap(top), **beyond}
     return {
@@ -132,8 +137,8 @@ def k_diverges(top: Bounds, K: int) -> TierVerdict:
 def risk_converges(top: Bounds, K: int) -> TierVerdict:
     """(15): the risk is below (R(K(n)) + R(C_n)) / 2, by Rogers and Wagner's inequality."""
     log_room = top.log_drop(K)
-    if top.cap > top.rung.k:  # g(C_n) is unknown, and may be as low as 0
-        g = top.limits.floors[top.rung.k]
+    if top.cap > top.k:  # g(C_n) is unknown, and may be as low as 0
+        g = top.limits.floors[top.k]
         log_room = log_minus(log_room, float(np.logaddexp(g.log_value, g.log_error)))
     log_above = top.log_risk_above_floor()
     shown = [k for k in top.fixed_ks if log_above < top.log_drop(k)]

@@ -88,16 +88,16 @@ def far_row(found: Bounds) -> Rung:
         return Estimate(g.value + bias, g.error + rung.error(k) + extra_error, "far", g.resolved)
 
     choice = math.exp(min(0, bounds.log_rogers_wagner(found.log_n, found.cap)))
-    unmeasured = limits.floors[rung.k].value if found.cap > rung.k else 0.0
+    unmeasured = limits.floors[found.k].value if found.cap > found.k else 0.0
     return _row(
         rung.n,
         found.cap,
         limits,
         "far",
         rung.status,
-        excess=excess(rung.k, choice + unmeasured),
+        excess=excess(found.k, choice + unmeasured),
         k_star_above=found.largest_escaped() or None,
-        fixed=FrozenMap({str(k): excess(k) for k in FIXED_KS if k <= rung.k}),
+        fixed=FrozenMap({str(k): excess(k) for k in FIXED_KS}),
     )
 
 

@@ -162,7 +162,7 @@ def _climb(
 ) -> tuple[Floats, Floats]:
     """Move each peak uphill within its ball (Frank and Wolfe); return it and its log density."""
     radius, rows = ball.radius(log_volume)[:, None], np.arange(len(centre))
-    peak = peak * np.minimum(1, radius / np.maximum(ball.norm(peak), 1e-300))
+    peak = peak * (radius / np.maximum(ball.norm(peak), radius + 1e-300))
     height, nudges = np.empty(len(centre)), 1e-5 * np.eye(law.dim + 1, law.dim, -1)
     for _ in range(10):
         x, r, here = centre[rows], radius[rows], peak[rows, None]

@@ -21,8 +21,8 @@ from verify.study.evidence import exact_limits, threads_for
 from verify.theory.estimates import Estimate
 from verify.theory.limits import Limits
 
-_TOP_POWER = {"quick": 3.5, "standard": 4.5, "thorough": 5}
-_MOST_VOTES = {"quick": 5e6, "standard": 2e8, "thorough": 2e9}  # n * C_n: a cap stops there
+_TOP_POWER = {"quick": 3.5, "standard": 4, "thorough": 5}
+_MOST_VOTES = {"quick": 5e6, "standard": 2e7, "thorough": 2e9}  # n * C_n: a cap stops there
 
 
 @dataclass(frozen=True)

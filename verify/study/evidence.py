@@ -45,7 +45,7 @@ def gather(
     exact = _exact_tier(dist, rule.cap, plan, seed)
 
     def far_rung(n: int) -> FarRung:
-        k, rng = _far_k(rule.cap(n)), stream(seed, "far", n.bit_length())
+        k, rng = max(_far_k(rule.cap(n)), *FIXED_KS), stream(seed, "far", n.bit_length())
         rung = far.measure(exact.quadrature, n, k, rule.distance, plan.test_points, rng)
         progress(0.2 / len(plan.far))
         return rung
