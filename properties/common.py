@@ -8,6 +8,9 @@ from verify.study import jobs
 # Under one seed, every property that uses the same strategy meets the same laws.
 MORE = 5 if settings.get_current_profile_name() == "nightly" else 1
 JUDGED = 42
+# On about 8% of the laws with d <= 3 a class is so rare that g(4) is below the noise of L_n. With
+# this many laws, chance alone takes that share past 15% in about one run in a hundred.
+LOW_DIMENSIONAL = 80
 TARGET = 5e-4  # the error asked of an exact risk that is only held against another
 
 CATALOGUE = list(catalogue)
@@ -23,11 +26,11 @@ def for_laws(count, **narrowing):
     return lambda test: settings(max_examples=count * MORE)(laws(test))
 
 
-def checked(law, seed):
+def checked(law, seed, up_to=None):
     """`check(law)`, run once for all the properties that read it."""
-    if repr(law) not in _results:
-        _results[repr(law)] = check(law, seed=seed)
-    return _results[repr(law)]
+    if (key := (repr(law), up_to)) not in _results:
+        _results[key] = check(law, seed=seed, up_to=up_to)
+    return _results[key]
 
 
 def replay(command, law, seed):
@@ -60,15 +63,20 @@ def assert_claim(claim, seed, record_verdict):
         for result in results.values():
             record_verdict(result, claim)
     assert len(results) >= 40
-    direct = {r.dist: r.verdicts[claim].tiers["direct"] for r in results.values() if r.dim <= 3}
+    low = [r for r in results.values() if r.dim <= 3]
+    extra = strategies.sample_laws(max(0, LOW_DIMENSIONAL - len(low)), seed, dim=(1, 3))
+    low += [checked(law, seed, up_to=10**5) for law in extra]
+    direct = {r.dist: r.verdicts[claim].tiers["direct"] for r in low}
+    for law, verdict in direct.items():
+        assert verdict.outcome != "contradicted", verdict.reason + replay("check", law, seed)
     overall = {r.dist: r.verdicts[claim] for r in results.values()}
-    for verdicts, least in ((direct, 0.85), (overall, 0.95)):
+    for verdicts, least in ((direct, 85), (overall, 95)):
         short = [
             v.reason + replay("check", law, seed)
             for law, v in verdicts.items()
             if v.outcome != "supported"
         ]
-        assert len(short) <= (1 - least) * len(verdicts), "\n".join(short)
+        assert len(short) * 100 <= (100 - least) * len(verdicts), "\n".join(short)
 
 
 def assert_claim_on_catalogue(claim, name, seed, record_verdict):

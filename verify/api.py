@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
@@ -17,9 +17,9 @@ from verify.knn.caps import CapLike
 from verify.knn.rule import Rule
 from verify.report import terminal
 from verify.simulation.direct import Progress
-from verify.simulation.plans import LARGEST_POWER, plan_for
+from verify.simulation.plans import plan_for
 from verify.study import caps as cap_study
-from verify.study.evidence import gather
+from verify.study.evidence import Evidence, gather
 from verify.study.judging import judge, rows_of
 from verify.study.pictures import pictures
 from verify.study.results import Judgement, plain
@@ -143,6 +143,9 @@ def data_needed(
     if not (isinstance(tolerance, Real) and 0 < tolerance < math.inf):
         raise InputError(f"tolerance is {tolerance!r}. Use a share of R* above 0, such as 0.01.")
     plan, rule = plan_for(effort, require_distribution(dist).dim), Rule(cap, distance)
-    plan = replace(plan, far=(*plan.far, 10**3000, 10**10_000, 10**LARGEST_POWER))
-    evidence = gather(dist, rule, plan, seed, cpu_count())
-    return ladder.data_needed(rows_of(evidence), evidence.limits.bayes_risk, tolerance)
+
+    def needed(evidence: Evidence) -> DataNeeded:
+        return ladder.data_needed(rows_of(evidence), evidence.limits.bayes_risk, tolerance)
+
+    found = gather(dist, rule, plan, seed, cpu_count(), unsettled=lambda e: not needed(e).log10_n)
+    return needed(found)

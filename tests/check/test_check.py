@@ -81,17 +81,31 @@ def test_the_far_bounds_do_not_cover_a_cap_of_root_n():
     json.dumps(result.to_dict(), allow_nan=False)
 
 
-def test_a_drop_smaller_than_the_noise_is_not_supported():
-    # g(530) is near 10^-900 here, and the noise at n = 10^1000 is near 10^-500.
-    law = Distribution.from_posterior(stats.norm(), lambda x: np.full(len(x), 1e-4))
+@pytest.mark.parametrize(
+    ("rare", "up_to", "top", "outcome"),
+    [
+        (1e-3, "1e1000", "10^1000", "inconclusive"),
+        (1e-3, None, "10^100000", "supported"),
+        (1e-4, None, "10^100000", "inconclusive"),
+    ],
+)
+def test_the_drop_between_floors_must_exceed_the_noise(rare, up_to, top, outcome):
+    # g(K) is near (4 p)^(K / 2), and the noise is 1 / sqrt(n). At 10^1000 these are 10^-635 and
+    # 10^-500 for p = 0.001. At 10^100000 they are 10^-40200 and 10^-50000, and for p = 0.0001
+    # the floor is 10^-56900.
+    law = Distribution.from_posterior(stats.norm(), lambda x: np.full(len(x), rare))
+    result = check(law, effort="quick", up_to=up_to)
+    assert (result.ladder[-1].n, outcomes(result)) == (top, ["supported"] + [outcome] * 3)
+    json.dumps(result.to_dict(), allow_nan=False)
+
+
+def test_error_bars_allow_for_votes_too_rare_to_be_drawn():
+    law = Distribution.from_posterior(stats.norm(), lambda x: np.full(len(x), 0.001))
     result = check(law, effort="quick")
-    assert outcomes(result, "far") == ["supported"] + ["inconclusive"] * 3
-
-
-def test_beyond_the_largest_floor_the_far_tier_says_so():
-    result = check(catalogue["triangle"], effort="quick", up_to="1e100000")
-    assert outcomes(result) == ["supported"] + ["inconclusive"] * 3
-    assert "Use a smaller n" in result.verdicts["k_diverges"].reason
+    top = result.ladder[2]  # with C_n = 7, no k has less excess risk than g(7)
+    assert top.excess.value + top.excess.error >= 0.998 * stats.binom.sf(3, 7, 0.001)
+    assert min(rung.k_star.error for rung in result.ladder[:3]) > 0
+    assert "10^-1275" in str(result)  # g(1061), which no float holds
 
 
 def test_twenty_classes():

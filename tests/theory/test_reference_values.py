@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 
 from verify import Distribution, InputError, bayes_risk, catalogue, limit_gap, limit_risk
+from verify.theory import limit_vote
 from verify.theory.limits import ExactTier
 
 Phi = stats.norm.cdf
@@ -81,6 +82,14 @@ def test_a_floor_far_below_rounding_survives(k, third):
     terms = stats.binom.logpmf(np.arange(k // 2 + 1, k + 1), k, 0.05)
     expected = math.log(0.9) + np.logaddexp.reduce(terms)
     assert limit_gap(constant(0.95, 0.05, *third), k).log_value == pytest.approx(expected, abs=1e-6)
+
+
+def test_the_floors_of_the_furthest_rungs():
+    k = 67_001
+    terms = stats.binom.logpmf(np.arange(k // 2 + 1, k + 1), k, 0.001)
+    expected = math.log(0.998) + np.logaddexp.reduce(terms)
+    for p in ([0.999, 0.001], [0.999, 0.001, 1e-300]):
+        assert limit_vote.log_gaps(np.log([p]), [k])[0, 0] == pytest.approx(expected, abs=1e-7)
 
 
 def test_many_classes_at_the_largest_k_match_a_simulated_vote():

@@ -15,6 +15,7 @@ from verify.simulation.direct import DirectRung
 from verify.simulation.estimators import EstimatorRung
 from verify.simulation.plans import show_size
 from verify.simulation.probes import FIXED_KS
+from verify.theory.estimates import unseen
 from verify.theory.limits import Limits
 
 _HOW = "from n = {n}, simulated in full"
@@ -28,10 +29,10 @@ class Excess:
     n: int
     by_set: Floats
     test_points: int
-    floor_error: float = 0.0  # from the exact tier's values within the estimates
+    slack: float = 0.0  # a bound on errors that the spread between the sets cannot show
 
     def upper(self) -> float:
-        return mean_bounds(self.by_set, self.test_points)[1] + self.floor_error
+        return mean_bounds(self.by_set, self.test_points)[1] + self.slack
 
 
 AtOneSize = TypeVar("AtOneSize", bound=Excess | DirectRung | EstimatorRung)
@@ -47,7 +48,10 @@ def excess_at(rung: DirectRung, ks: Ints, limits: Limits) -> Excess:
     shift[:, : len(floors)] = np.array([g.value for g in floors]) - rung.limit
     error[: len(floors)] = [g.error for g in floors]
     paired = np.take_along_axis(rung.excess + shift[:, None], ks[..., None] - 1, axis=2)
-    return Excess(rung.n, paired.mean(axis=(1, 2)), rung.test_points, float(error[ks - 1].mean()))
+    # A wrong vote may be too rare for any labelling to hold one. It would cost about this much:
+    one_vote = max(len(ks) / rung.test_points, ks.mean() / rung.n)
+    slack = float(error[ks - 1].mean() + one_vote * unseen(ks.size))
+    return Excess(rung.n, paired.mean(axis=(1, 2)), rung.test_points, slack)
 
 
 def fixed_excess(rung: DirectRung, k: int, limits: Limits) -> Excess:

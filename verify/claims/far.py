@@ -10,22 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from verify.claims.statistics import LEVEL
-from verify.claims.verdicts import (
-    ADAPTIVE_CLAIMS,
-    CLAIMS,
-    NEAR,
-    RARE,
-    Reach,
-    TierVerdict,
-    no_floor,
-    rival,
-)
+from verify.claims.verdicts import CLAIMS, NEAR, RARE, Reach, TierVerdict, no_floor, rival
 from verify.simulation.far import FarRung
 from verify.simulation.plans import show_size
 from verify.simulation.probes import FIXED_KS
 from verify.theory import bounds
 from verify.theory.estimates import log_minus
-from verify.theory.limits import Limits
+from verify.theory.limits import LARGEST_K, Limits
 
 _HOW = {
     "simulated": "at n = {n}, neighbourhoods simulated",
@@ -33,9 +24,15 @@ _HOW = {
 }
 
 
-def compared_ks(n: int, cap: int, k: int) -> list[int]:
+def followed_k(n: int, cap: int) -> int:
+    """The largest k that a rung looks at: the cap, unless that is far above the paper's."""
+    return min(cap, max(LARGEST_K, 2 * rival(n, cap) + 1))
+
+
+def compared_ks(n: int, cap: int) -> list[int]:
     """The k whose floors a rung needs: K(n), the last that k* could leave behind, and its own."""
-    return sorted({fixed for fixed in (rival(n, cap), k - 2, k) if 1 <= fixed <= k})
+    k = followed_k(n, cap)
+    return sorted({fixed for fixed in (rival(n, cap), k - 2, k) if fixed >= 1})
 
 
 @dataclass(frozen=True)
@@ -50,7 +47,7 @@ class Bounds:
     @property
     def k(self) -> int:
         """The best k that was measured and that the rule may choose."""
-        return min(self.cap, self.rung.k)
+        return followed_k(self.rung.n, self.cap)
 
     @property
     def log_n(self) -> float:
@@ -88,7 +85,7 @@ class Bounds:
 
     @property
     def fixed_ks(self) -> list[int]:
-        return compared_ks(self.rung.n, self.cap, self.k)
+        return compared_ks(self.rung.n, self.cap)
 
 
 def judge(top: Bounds) -> dict[str, TierVerdict]:
@@ -100,16 +97,22 @@ def judge(top: Bounds) -> dict[str, TierVerdict]:
         )
         return dict.fromkeys(CLAIMS, TierVerdict("inconclusive", reason))
     K = max(1, rival(top.rung.n, top.cap))
-    if top.k < K:
-        reason = f"K(n) is {K:,}, and g(k) is known up to k = {top.k:,}. Use a smaller n."
-        beyond = dict.fromkeys(ADAPTIVE_CLAIMS, TierVerdict("inconclusive", reason))
-        return {"fixed_k_gap": fixed_k_gap(top), **beyond}
     return {
         "fixed_k_gap": fixed_k_gap(top),
         "k_diverges": k_diverges(top, K),
         "risk_converges": risk_converges(top, K),
         "loo_converges": loo_converges(top, K),
     }
+
+
+def needs_larger_n(top: Bounds) -> bool:
+    """Whether the floors are known to drop, but by less than the bias and the noise.
+
+    The drop shrinks like exp(-c K(n)), and so more slowly than the noise only once (log n)^0.1
+    exceeds c. For a class that is everywhere rarer than about 0.003, 10^1000 is too soon.
+    """
+    drops = top.cap == top.k and top.log_drop(rival(top.rung.n, top.cap)) > -math.inf
+    return drops and any(verdict.outcome != "supported" for verdict in judge(top).values())
 
 
 def fixed_k_gap(top: Bounds) -> TierVerdict:

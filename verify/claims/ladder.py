@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from verify.base import Floats, FrozenMap
+from verify.base import Floats, FrozenMap, Ints
 from verify.claims.direct import Excess, excess_at, fixed_excess, loo_at_chosen
 from verify.claims.far import Bounds
 from verify.knn.caps import Cap
@@ -16,7 +16,7 @@ from verify.simulation.estimators import EstimatorRung
 from verify.simulation.plans import show_size
 from verify.simulation.probes import FIXED_KS
 from verify.theory import bounds
-from verify.theory.estimates import Estimate, Tier, half_width
+from verify.theory.estimates import Estimate, Tier, half_width, unseen
 from verify.theory.limits import Limits
 
 
@@ -50,14 +50,21 @@ class DataNeeded:
         return f"Within {100 * self.tolerance:g}% of R*: {self.text}"
 
 
-def mean_over_sets(values: Floats, extra_error: float = 0.0) -> Estimate:
-    """The mean of an array whose first axis runs over independent point sets."""
+def mean_over_sets(values: Floats, slack: float = 0.0, if_equal: float = 0.0) -> Estimate:
+    """The mean of an array whose first axis runs over independent point sets.
+
+    Sets that all agree show no spread, and the error is then `if_equal`.
+    """
     by_set = values.reshape(len(values), -1).mean(axis=1)
-    return Estimate(float(by_set.mean()), float(half_width(by_set)) + extra_error, "direct")
+    return Estimate(float(by_set.mean()), (float(half_width(by_set)) or if_equal) + slack, "direct")
+
+
+def mean_k(chosen: Ints) -> Estimate:
+    return mean_over_sets(chosen.astype(float), if_equal=float(chosen.max()) * unseen(chosen.size))
 
 
 def estimate(excess: Excess) -> Estimate:
-    return mean_over_sets(excess.by_set, excess.floor_error)
+    return mean_over_sets(excess.by_set, excess.slack)
 
 
 def direct_row(rung: DirectRung, cap: Cap, limits: Limits) -> Rung:
@@ -66,15 +73,16 @@ def direct_row(rung: DirectRung, cap: Cap, limits: Limits) -> Rung:
         cap(rung.n),
         limits,
         excess=estimate(excess_at(rung, rung.chosen, limits)),
-        k_star=mean_over_sets(rung.chosen.astype(float)),
-        loo=mean_over_sets(loo_at_chosen(rung)),
+        k_star=mean_k(rung.chosen),
+        loo=mean_over_sets(loo_at_chosen(rung), if_equal=unseen(rung.n * rung.chosen.size)),
         fixed=FrozenMap({str(k): estimate(fixed_excess(rung, k, limits)) for k in FIXED_KS}),
     )
 
 
 def estimator_row(rung: EstimatorRung, cap: Cap, limits: Limits) -> Rung:
-    k_star = None if rung.chosen is None else mean_over_sets(rung.chosen.astype(float))
-    return _row(rung.n, cap(rung.n), limits, excess=mean_over_sets(rung.excess), k_star=k_star)
+    k_star = None if rung.chosen is None else mean_k(rung.chosen)
+    excess = mean_over_sets(rung.excess, if_equal=unseen(rung.test_points))
+    return _row(rung.n, cap(rung.n), limits, excess=excess, k_star=k_star)
 
 
 def far_row(found: Bounds) -> Rung:

@@ -11,6 +11,7 @@ from verify.base import Floats, Rng
 from verify.simulation import neighbourhoods
 from verify.simulation.pairing import paired_bias
 from verify.theory.estimates import half_width, log_or_minus_infinity
+from verify.theory.limits import LARGEST_K
 from verify.theory.nodes import Quadrature
 
 Status = Literal["simulated", "coincides", "too costly"]
@@ -62,6 +63,8 @@ def measure(
     tests, zeros = quadrature.draw(size, rng), np.zeros((_CLUSTERS, k))
     if neighbourhoods.coincide(dist.marginal, tests.x, log_n, k, distance):
         return FarRung(n, "coincides", zeros)
+    if k > LARGEST_K:
+        return FarRung(n, "too costly", zeros, slack=1.0)
 
     allowance = 4 * k + patience * (400 + 40 * dist.dim)  # proposals for each test point
     clusters, biases, slack = tests.split(_CLUSTERS, rng), [], 0.0

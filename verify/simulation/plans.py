@@ -12,12 +12,13 @@ LARGEST_POWER = 100_000  # of ten, for any n
 _GROUPED = re.compile(r"\d{1,3}(,\d{3})+")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)  # Python refuses to print the largest sizes
 class Plan:
     """The sizes of both ladders, and the replicates on each rung."""
 
     direct: tuple[int, ...]
     far: tuple[int, ...] = tuple(10**power for power in (10, 20, 50, 100, 300, 1000))
+    further: tuple[int, ...] = (10**10_000, 10**LARGEST_POWER)  # if those settle too little
     point_sets: int = 8
     labellings: int = 64
     test_points: int = 2048  # for each point set, and for each rung of the far ladder
@@ -37,7 +38,7 @@ def plan_for(effort: str, dim: int, up_to: int | str | None = None) -> Plan:
     plan = replace(plan, test_points=8192) if effort == "thorough" else plan
     if up_to is None:
         return plan
-    n = sample_size(up_to, 1000)
+    n, plan = sample_size(up_to, 1000), replace(plan, further=())
     if n <= 10 ** _TOPS["thorough"][band]:
         below = tuple(10**power for power in range(2, int(math.log10(n) + 1e-9)))
         return replace(plan, direct=(*below, n), far=())

@@ -1,14 +1,14 @@
 """Gather the three kinds of evidence on one law."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from threadpoolctl import threadpool_limits
 
 from verify.base import stream
-from verify.claims.far import Bounds, compared_ks
+from verify.claims.far import Bounds, compared_ks, followed_k
 from verify.claims.verdicts import rival
 from verify.distributions.distribution import Distribution
 from verify.knn.caps import Cap
@@ -18,7 +18,6 @@ from verify.simulation.direct import DirectLadder, Progress
 from verify.simulation.far import FarRung
 from verify.simulation.plans import Plan
 from verify.simulation.probes import FIXED_KS
-from verify.theory.estimates import LogEstimate
 from verify.theory.limits import LARGEST_K, ExactTier, Limits
 
 
@@ -40,24 +39,35 @@ def gather(
     seed: int,
     threads: int = 1,
     progress: Progress = lambda share: None,
+    unsettled: Callable[[Evidence], bool] = lambda evidence: False,
 ) -> Evidence:
-    """Run the exact tier and both ladders, side by side."""
+    """Run the exact tier and both ladders side by side, and further rungs while `unsettled`."""
     exact = _exact_tier(dist, rule.cap, plan, seed)
 
     def far_rung(n: int) -> FarRung:
-        k, rng = max(_far_k(rule.cap(n)), *FIXED_KS), stream(seed, "far", n.bit_length())
+        k, rng = max(followed_k(n, rule.cap(n)), *FIXED_KS), stream(seed, "far", n.bit_length())
         rung = far.measure(exact.quadrature, n, k, rule.distance, plan.test_points, rng)
         progress(0.2 / len(plan.far))
         return rung
 
+    def evidence() -> Evidence:
+        bounds = tuple(Bounds(rung, rule.cap(rung.n), dist.dim, limits) for rung in rungs)
+        return Evidence(rule, plan, limits, ladder, bounds)
+
     with threads_for(plan, threads) as pool:
-        limits = pool.submit(_limits, exact, rule.cap, plan)
-        rungs = pool.map(far_rung, plan.far)
+        coming_limits = pool.submit(_limits, exact, rule.cap, plan)
+        coming_rungs = pool.map(far_rung, plan.far)
         ladder = direct.climb(
             exact.quadrature, rule, plan, seed, pool.map, lambda share: progress(0.8 * share)
         )
-        bounds = tuple(Bounds(r, rule.cap(r.n), dist.dim, limits.result()) for r in rungs)
-    return Evidence(rule, plan, limits.result(), ladder, bounds)
+        limits, rungs = coming_limits.result(), list(coming_rungs)
+    for n in plan.further:
+        if not unsettled(evidence()):
+            break
+        plan = replace(plan, far=(*plan.far, n))
+        limits = _with_far_floors(limits, exact, n, rule.cap(n))
+        rungs.append(far_rung(n))
+    return evidence()
 
 
 @contextmanager
@@ -81,24 +91,25 @@ def exact_limits(
 
 
 def _exact_tier(dist: Distribution, cap: Cap, plan: Plan, seed: int) -> ExactTier:
-    rivals = [rival(n, _far_k(cap(n))) for n in plan.far]  # a bad cap fails here, before any work
+    rivals = [rival(n, cap(n)) for n in plan.far]  # a bad cap fails here, before any work
     return ExactTier(dist, seed, max(rivals, default=None))
 
 
 def _limits(exact: ExactTier, cap: Cap, plan: Plan, more_ks: tuple[int, ...] = ()) -> Limits:
     """R*, and every floor that the ladders will be held against."""
-    caps, dist = {n: cap(n) for n in plan.direct}, exact.dist
-    groups = [compared_ks(n, cap(n), _far_k(cap(n))) for n in plan.far]
-    floors = exact.floors(range(1, direct.paired_ks(max(caps.values()), dist.n_classes) + 1))
-    drops: dict[tuple[int, int], LogEstimate] = {}
-    for ks in groups:
-        floors = exact.floors(ks) | floors
-        drops |= exact.drops(ks)
+    caps = {n: cap(n) for n in plan.direct}
+    paired = direct.paired_ks(max(caps.values()), exact.dist.n_classes)
+    floors = exact.floors(range(1, paired + 1))
     for k in {*FIXED_KS, *more_ks, *caps.values(), *(rival(n, c) for n, c in caps.items())}:
-        if 1 <= k <= LARGEST_K and k not in floors:
+        if paired < k <= LARGEST_K:
             floors |= exact.floors([k])
-    return Limits(exact.risk(), dict(sorted(floors.items())), drops)
+    limits = Limits(exact.risk(), dict(sorted(floors.items())), {})
+    for n in plan.far:
+        limits = _with_far_floors(limits, exact, n, cap(n))
+    return limits
 
 
-def _far_k(cap: int) -> int:
-    return min(cap, LARGEST_K)
+def _with_far_floors(limits: Limits, exact: ExactTier, n: int, cap: int) -> Limits:
+    ks = compared_ks(n, cap)
+    floors = dict(sorted((exact.floors(ks) | limits.floors).items()))
+    return Limits(limits.bayes_risk, floors, limits.drops | exact.drops(ks))

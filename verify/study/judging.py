@@ -56,7 +56,7 @@ def judge(
     checks: dict[str, ExactCheck] = {}
     paths: tuple[tuple[float, ...], ...] = ()
     if own:
-        evidence = gather(dist, rule, plan, seed, threads, progress)
+        evidence = gather(dist, rule, plan, seed, threads, progress, needs_larger_n)
         limits, rows = evidence.limits, rows_of(evidence)
         checks, verdicts = verdicts_of(evidence)
         loo = [direct.loo_at_chosen(rung)[:, :2].ravel().tolist() for rung in evidence.direct.rungs]
@@ -89,6 +89,10 @@ def judge(
         verdicts=FrozenMap(verdicts),
         data_needed=tuple(ladder.data_needed(rows, limits.bayes_risk, t) for t in TOLERANCES),
     )
+
+
+def needs_larger_n(evidence: Evidence) -> bool:
+    return far.needs_larger_n(evidence.far[-1])
 
 
 def verdicts_of(evidence: Evidence) -> tuple[dict[str, ExactCheck], dict[str, Verdict]]:

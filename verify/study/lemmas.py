@@ -16,7 +16,7 @@ from verify.knn.search import Index
 from verify.simulation import far
 from verify.simulation.plans import Plan, show_size
 from verify.study.evidence import gather
-from verify.study.judging import verdicts_of
+from verify.study.judging import needs_larger_n, verdicts_of
 from verify.theory import bounds
 from verify.theory.estimates import SURE
 from verify.theory.limits import ExactTier
@@ -109,9 +109,9 @@ def lemma_5(dist: Distribution, seed: int = 0, rule: Rule = _RULE) -> Lemma:
 
 
 def lemma_6(dist: Distribution, seed: int = 0, rule: Rule = _RULE) -> Lemma:
-    """(48), (49): g(k) > 0 for every k computed, up to 1,061, and k* diverges."""
+    """(48), (49): g(k) > 0 for every k computed, up to 1,061 at least, and k* diverges."""
     plan = Plan((100, 1000))
-    evidence = gather(dist, rule, replace(plan, far=plan.far[-2:]), seed)
+    evidence = gather(dist, rule, replace(plan, far=plan.far[-2:]), seed, unsettled=needs_larger_n)
     verdict, floors = verdicts_of(evidence)[1]["k_diverges"], evidence.limits.floors
     zero = [k for k, g in floors.items() if g.log_lower == -math.inf]
     detail = f"g({zero[0]}) may be 0." if zero else f"g(k) > 0 up to k = {max(floors)}."

@@ -62,6 +62,11 @@ class LogEstimate:
         return max(markov, log_minus(self.log_value, self.log_error))
 
 
+def unseen(draws: float) -> float:
+    """The largest chance that an event can have, at the error bars' level, and never be drawn."""
+    return -math.expm1(math.log(ERROR_BAR_LEVEL) / draws)
+
+
 def log_minus(log_a: float, log_b: float) -> float:
     """log(a - b), or -inf unless a > b."""
     return log_a + math.log(-math.expm1(log_b - log_a)) if log_a > log_b else -math.inf
