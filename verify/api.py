@@ -10,8 +10,8 @@ from joblib import cpu_count
 from rich.console import RenderableType
 
 from verify.base import InputError, one_of
-from verify.claims import ladder
-from verify.claims.ladder import DataNeeded
+from verify.claims import needed
+from verify.claims.needed import DataNeeded
 from verify.distributions.distribution import Distribution, require_distribution
 from verify.knn.caps import CapLike
 from verify.knn.rule import Rule
@@ -144,8 +144,9 @@ def data_needed(
         raise InputError(f"tolerance is {tolerance!r}. Use a share of R* above 0, such as 0.01.")
     plan, rule = plan_for(effort, require_distribution(dist).dim), Rule(cap, distance)
 
-    def needed(evidence: Evidence) -> DataNeeded:
-        return ladder.data_needed(rows_of(evidence), evidence.limits.bayes_risk, tolerance)
+    def answer(evidence: Evidence) -> DataNeeded:
+        floor = needed.floor_model(evidence.limits, rule.cap, dist.n_classes)
+        return needed.data_needed(rows_of(evidence), evidence.limits, tolerance, floor)
 
-    found = gather(dist, rule, plan, seed, cpu_count(), unsettled=lambda e: not needed(e).log10_n)
-    return needed(found)
+    found = gather(dist, rule, plan, seed, cpu_count(), unsettled=lambda e: not answer(e).log10_n)
+    return answer(found)

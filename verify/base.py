@@ -58,6 +58,15 @@ def one_of(name: str, value: Any, allowed: Iterable[str]) -> str:
     raise InputError(f"{name} is {value!r}.{hint} Use one of: {', '.join(options)}.")
 
 
+def as_rng(rng: Any) -> Rng | None:
+    """A generator from a seed or a generator. None stays None."""
+    if rng is None:
+        return None
+    if isinstance(rng, Rng | np.random.RandomState | np.random.SeedSequence):
+        return np.random.default_rng(rng)
+    return np.random.default_rng(whole_number("rng", rng, 0))
+
+
 def stream(seed: int, *key: int | str) -> Rng:
     """An independent generator for each (seed, key), the same in every process."""
     # Hashing the text keeps 7, (7, 0) and (7, 0, 0) apart; SeedSequence pads them into one.

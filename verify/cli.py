@@ -1,6 +1,7 @@
 """The `knn-verify` command. Each command imports what it needs, so that --help is instant."""
 
 import json
+import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -215,7 +216,7 @@ def new(name: Annotated[str, Argument(help="The law's name; NAME.py is written."
         from verify.starter import write_starter
 
         path = write_starter(Path(name))
-    typer.echo(f"Wrote {path}. Edit it, then run: knn-verify check {path}")
+    typer.echo(f"Wrote {path}. Edit it, then run: knn-verify check {shlex.quote(str(path))}")
 
 
 @contextmanager

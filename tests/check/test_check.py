@@ -32,6 +32,25 @@ def test_pure_noise_supports_nothing_and_says_why(seed):
     assert "(iii) fails" in str(result)
 
 
+def test_a_rounding_error_is_no_overlap():
+    twins = Distribution.from_classes([stats.multivariate_normal([0, 0]), [stats.norm()] * 2])
+    assert outcomes(check(twins, effort="quick")) == ["inconclusive"] * 4
+
+
+@pytest.mark.parametrize("p", [0.3, 0.45])
+def test_data_needed_where_the_floor_falls_exponentially(p):
+    law = Distribution.from_posterior(stats.norm(), lambda x: np.full(len(x), p))
+    odd = np.arange(1, 1000, 2)
+    for needed in check(law, effort="quick").data_needed:
+        k = odd[(1 - 2 * p) * stats.binom.sf(odd // 2, odd, p) <= needed.tolerance * p][0]
+        assert needed.log10_n == pytest.approx(max(2, k ** (1 / 0.9) / math.log(10)), rel=0.02)
+
+
+def test_a_cap_that_uses_floats_is_followed_as_far_as_they_go():
+    result = check(LECTURE, cap=lambda n: np.log(n) ** 0.9, effort="quick")
+    assert (result.ladder[-1].n, result.outcome) == ("10^300", "supported")
+
+
 def test_the_ladder_and_the_reach(seed):
     result = checked(LECTURE, seed)
     assert [rung.cap for rung in result.ladder] == [3, 5, 7, 9, 16, 31, 71, 133, 359, 1061]
@@ -42,14 +61,14 @@ def test_the_ladder_and_the_reach(seed):
 
 
 def test_one_percent_takes_about_ten_to_the_85(seed):
-    assert checked(LECTURE, seed).data_needed[1].text == "about n = 10^85"
+    assert checked(LECTURE, seed).data_needed[1].log10_n == pytest.approx(85, abs=1.5)
 
 
 @pytest.mark.parametrize("s0", [0.5, 1])
 def test_data_needed_on_the_triangle(s0):
-    # g(k) = 1 / (4 (k + 2)) is 2% of R* = 1/4 at k = 48.
+    # g(k) = 1 / (4 (k + 2)), for odd k, is first below 2% of R* = 1/4 at k = 49.
     needed = data_needed(catalogue["triangle"], 0.02, Cap.log_power(s0), effort="quick")
-    assert needed.log10_n * math.log(10) == pytest.approx(48 ** (1 / s0), rel=0.08)
+    assert needed.log10_n * math.log(10) == pytest.approx(49 ** (1 / s0), rel=0.01)
 
 
 def test_in_twenty_dimensions_only_the_far_tier_arrives(seed):

@@ -110,7 +110,10 @@ class TestEachLemmaCanFail:
         assert lemmas.lemma_1(LECTURE).outcome == "contradicted"
 
     def test_2_with_neighbours_that_do_not_close_in(self, monkeypatch):
-        monkeypatch.setattr(neighbourhoods.Ball, "radius", lambda ball, log_v: 0 * log_v + 0.5)
+        def anywhere(law, x, log_n, k, distance, rng, budget):
+            return law.sample(len(x) * k, rng).reshape(len(x), k, -1), np.ones(len(x), bool)
+
+        monkeypatch.setattr(neighbourhoods, "draw_neighbours", anywhere)
         assert lemmas.lemma_2(catalogue["two-gaussians"]).outcome == "inconclusive"
 
     def test_3_and_4_with_neighbours_that_are_not_near(self, monkeypatch):

@@ -25,11 +25,12 @@ def root_n(n):
     ("law", "rule", "outcome"),
     [
         (GAUSSIANS, KNeighborsClassifier(1), "inconclusive"),
+        (GAUSSIANS, KNeighborsClassifier(5), "inconclusive"),
         (GAUSSIANS, root_n, "supported"),
         (GAUSSIANS, LogisticRegression(), "supported"),
         (CURVED, LogisticRegression, "inconclusive"),
     ],
-    ids=["1-NN", "sqrt(n)-NN", "logistic", "logistic on a curved boundary"],
+    ids=["1-NN", "5-NN", "sqrt(n)-NN", "logistic", "logistic on a curved boundary"],
 )
 def test_only_the_risk_is_judged(law, rule, outcome):
     result = check(law, rule, effort="quick")
@@ -68,7 +69,11 @@ def test_a_class_too_rare_to_appear_does_not_stop_the_fit():
 def test_mistakes_are_named():
     with pytest.raises(InputError, match="Use a classifier"):
         check(GAUSSIANS, LinearRegression(), up_to=1000)
-    with pytest.raises(InputError, match=r"on 100 points, raised ValueError.*n_neighbors"):
+    with pytest.raises(
+        InputError, match=r"on 100 points .*a function from n.* raised ValueError.*n_neighbors"
+    ):
         check(GAUSSIANS, KNeighborsClassifier(101), up_to=1000)
+    with pytest.raises(InputError, match="fitted on whole samples"):
+        check(GAUSSIANS, LogisticRegression(), up_to="1e100")
     with pytest.raises(InputError, match="belong to the paper's rule"):
         check(GAUSSIANS, LogisticRegression(), cap="sqrt")

@@ -114,6 +114,7 @@ def test_labels_and_points_in_any_usual_form():
         ([0, 1, 2], [0, math.nan, 1], 1, "y has nan in row 1"),
         ([0, 1, 2], ["a", None, "b"], 1, "missing labels"),
         (["a", "b"], [0, 1], 1, "not a table of real numbers"),
+        (range(30), np.linspace(0, 1, 30), 1, "Use class labels"),
         ([], [], 1, "n = 0"),
         (np.broadcast_to(0.0, (10**9, 2)), [0], 1, r"at most 1e\+08 rows"),
         (np.arange(10**6), np.zeros(10**6, int), "n-1", "Use a smaller cap"),

@@ -46,6 +46,19 @@ def test_three_classes_match_counting_errors_with_scipy(distance, p):
     assert abs(risk.value - np.mean(errors)) <= risk.error + 3 * stats.sem(errors)
 
 
+def test_the_error_allows_for_samples_too_rare_to_be_drawn():
+    risk = finite_risk(Distribution.from_classes([stats.norm(), stats.norm(20)]), 14, 1)
+    assert abs(risk.value - 2**-14) <= risk.error < 0.01  # no point has the test point's class
+
+
+def test_the_error_allows_for_a_strip_too_thin_to_be_visited():
+    law = Distribution.from_posterior([stats.uniform()] * 3, lambda x: 0.1 + 0.8 * (x[:, 0] > 0.5))
+    # The neighbour is across the plane with chance E|its offset in x1|, which is half its distance.
+    distance = special.gamma(4 / 3) * (4 / 3 * np.pi * 10**12) ** (-1 / 3)
+    risk = finite_risk(law, 10**12, 1)
+    assert abs(risk.value - 0.18 - 0.64 * distance / 2) <= risk.error < 1e-3
+
+
 def test_drawn_votes_match_enumerated_ones(monkeypatch):
     law, rng = catalogue["three-gaussians"], np.random.default_rng(0)
     tests = ExactTier(law, 0).quadrature.draw(4096, rng)
@@ -99,6 +112,7 @@ def test_a_rung_that_would_cost_too_much_says_so():
 )
 def test_sizes_are_read_exactly(text, n):
     assert sample_size(text) == n
+    assert sample_size(1e100) == 10**100
 
 
 @pytest.mark.parametrize("text", ["", "ten", "1.5", "1,5", "nan", "inf", "-3", "1e999999999"])

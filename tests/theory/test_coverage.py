@@ -6,9 +6,10 @@ import pytest
 from scipy import integrate, stats
 
 from verify import Distribution, bayes_risk, catalogue, finite_risk, limit_risk
-from verify.theory import estimates
+from verify.theory import estimates, limits
 
 norm = stats.norm
+STEP = Distribution.from_posterior(norm(), lambda x: 0.1 + 0.6 * (x[:, 0] > 0.7))
 
 
 def gaussians(apart, rare=0.5, dim=1):
@@ -48,6 +49,7 @@ def two_points_case(apart, rare):
 
 CASES = {
     "lecture": (lambda seed: bayes_risk(catalogue["lecture"], seed), 2 / 3 - math.pi / 8),
+    "a step": (lambda seed: bayes_risk(STEP, seed), 0.1 + 0.2 * norm.sf(0.7)),
     "well separated": bayes_case(10),
     "well separated in d = 5": bayes_case(10, 0.5, 5),
     "rare class": bayes_case(2, 1e-3),
@@ -70,13 +72,14 @@ def covers(case, seeds):
     return stats.binomtest(misses, seeds, 0.01, alternative="greater").pvalue > 0.01
 
 
-@pytest.mark.parametrize("case", ["lecture", "well separated", "rare class"])
+@pytest.mark.parametrize("case", ["lecture", "a step", "well separated", "rare class"])
 def test_a_few_seeds(case):
     assert covers(case, 10)
 
 
 def test_error_bars_that_are_too_short_are_caught(monkeypatch):
     monkeypatch.setattr(estimates, "_quantile", lambda level, df: 0.5)
+    monkeypatch.setattr(limits, "unseen", lambda draws: 0)
     assert not covers("rare class", 10)
 
 

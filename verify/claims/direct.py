@@ -11,12 +11,15 @@ from verify.base import Floats, Ints
 from verify.claims.statistics import mean_bounds, share_bounds
 from verify.claims.verdicts import NEAR, RARE, Reach, TierVerdict, no_floor, rival, stalled
 from verify.knn.caps import Cap
+from verify.simulation.blind_spots import unlucky
 from verify.simulation.direct import DirectRung
 from verify.simulation.estimators import EstimatorRung
 from verify.simulation.plans import show_size
 from verify.simulation.probes import FIXED_KS
 from verify.theory.estimates import unseen
 from verify.theory.limits import Limits
+
+SETTLED_K = 101
 
 _HOW = "from n = {n}, simulated in full"
 _REMEDY = "If the claim holds, a larger n would show it."
@@ -51,6 +54,7 @@ def excess_at(rung: DirectRung, ks: Ints, limits: Limits) -> Excess:
     # A wrong vote may be too rare for any labelling to hold one. It would cost about this much:
     one_vote = max(len(ks) / rung.test_points, ks.mean() / rung.n)
     slack = float(error[ks - 1].mean() + one_vote * unseen(ks.size))
+    slack += unlucky(rung.n, int(ks.max()), limits.bayes_risk.value, len(ks))
     return Excess(rung.n, paired.mean(axis=(1, 2)), rung.test_points, slack)
 
 
@@ -59,7 +63,8 @@ def fixed_excess(rung: DirectRung, k: int, limits: Limits) -> Excess:
     if k > rung.limit.shape[1]:
         return excess_at(rung, np.full(rung.chosen.shape, k), limits)
     g, bias = limits.floors[k], rung.expected[:, k - 1] - rung.limit[:, k - 1]
-    return Excess(rung.n, g.value + bias, rung.test_points, g.error)
+    slack = g.error + unlucky(rung.n, k, limits.bayes_risk.value, len(bias))
+    return Excess(rung.n, g.value + bias, rung.test_points, slack)
 
 
 def loo_at_chosen(rung: DirectRung) -> Floats:
@@ -86,7 +91,7 @@ def fixed_k_gap(rungs: Sequence[DirectRung], limits: Limits) -> TierVerdict:
     def near_floor(rung: DirectRung, k: int) -> bool:
         g, excess = limits.floors[k], fixed_excess(rung, k, limits)
         low, high = mean_bounds(excess.by_set, excess.test_points)
-        return max(g.value - low, high - g.value) + g.error < NEAR * limits.least(k)
+        return max(g.value - low, high - g.value) + excess.slack < NEAR * limits.least(k)
 
     top, where = rungs[-1], f"At n = {show_size(rungs[-1].n)}"
     for k in FIXED_KS:
@@ -136,6 +141,23 @@ def risk_converges(excesses: Sequence[Excess], cap: Cap, limits: Limits) -> Tier
     if not top.upper() < target:
         return TierVerdict("inconclusive", f"{found}, not below {goal}. {_REMEDY}")
     return TierVerdict("supported", f"{found}, below {goal}.", beaten(excesses, limits))
+
+
+def still_falls(excesses: Sequence[Excess], limits: Limits) -> TierVerdict | None:
+    """Why a user's rule may have stalled at a floor of its own, if it may have.
+
+    The exact checks tell the paper's rule from a fixed k near the cap. For any other rule, the
+    risk must fall between the top two rungs, or be below g(101) already.
+    """
+    below, top = excesses[-2:]
+    fall = mean_bounds(below.by_set - top.by_set, top.test_points)[0]
+    if fall > 0 or top.upper() < limits.least(SETTLED_K):
+        return None
+    return TierVerdict(
+        "inconclusive",
+        f"The risk is {top.by_set.mean():.3g} above R*, and is not shown to fall from n = "
+        f"{show_size(below.n)} to {show_size(top.n)}. A fixed k does the same. {_REMEDY}",
+    )
 
 
 def beaten(excesses: Sequence[Excess], limits: Limits) -> Reach | None:

@@ -1,11 +1,9 @@
-"""One row of estimates for each rung, and how much data the rule needs."""
+"""One row of estimates for each rung."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
-
-import numpy as np
 
 from verify.base import Floats, FrozenMap, Ints
 from verify.claims.direct import Excess, excess_at, fixed_excess, loo_at_chosen
@@ -36,18 +34,6 @@ class Rung:
     k_star_above: int | None = None  # what the far tier shows k* to exceed
     loo: Estimate | None = None  # L_n(k*)
     fixed: Mapping[str, Estimate] = field(default_factory=lambda: FrozenMap({}))  # R_n(k) - R*
-
-
-@dataclass(frozen=True)
-class DataNeeded:
-    """The n from which the rule's risk is within `tolerance` * R* of R*."""
-
-    tolerance: float
-    log10_n: float | None  # None if no rung gets there
-    text: str
-
-    def __str__(self) -> str:
-        return f"Within {100 * self.tolerance:g}% of R*: {self.text}"
 
 
 def mean_over_sets(values: Floats, slack: float = 0.0, if_equal: float = 0.0) -> Estimate:
@@ -118,30 +104,3 @@ def _row(
     return Rung(
         show_size(n), math.log10(n), tier, status, small_cap, math.log10(cap), floor, **found
     )
-
-
-def data_needed(ladder: Sequence[Rung], bayes_risk: Estimate, tolerance: float) -> DataNeeded:
-    """Where the excess risk crosses the tolerance for good.
-
-    Between rungs it is taken to be a power of log n, as 1 / C_n is for the paper's cap.
-    """
-    target = tolerance * bayes_risk.value
-    if not (bayes_risk.resolved and target > 0):
-        return DataNeeded(tolerance, None, "unknown, since R* is not shown to be above 0")
-    # A rung counts if it is measured well, or if even its upper bound is within the target.
-    known = [
-        (rung, e.value)
-        for rung in ladder
-        if (e := rung.excess) and (e.error < e.value or e.value + e.error <= target)
-    ]
-    above = [i for i, (_, excess) in enumerate(known) if excess > target]
-    if not known:
-        return DataNeeded(tolerance, None, "unknown, since no rung is measured well enough")
-    if not above:
-        return DataNeeded(tolerance, known[0][0].log10_n, f"n = {known[0][0].n} or less")
-    if above[-1] == len(known) - 1:
-        return DataNeeded(tolerance, None, f"more than n = {known[-1][0].n}")
-    (before, high), (after, low) = known[above[-1] : above[-1] + 2]
-    share = math.log(high / target) / math.log(high / max(low, 1e-3 * target))
-    power = float(before.log10_n * np.power(after.log10_n / before.log10_n, share))
-    return DataNeeded(tolerance, power, f"about n = 10^{power:.{int(power < 10)}f}")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from verify.base import Floats, InputError, Ints, Rng, one_of, whole_number
+from verify.base import Floats, InputError, Ints, Rng, as_rng, one_of, whole_number
 from verify.distributions import blocks, labels
 from verify.distributions.adapters import as_law
 from verify.distributions.laws import Independent, Law, Spherical, log_shares
@@ -105,7 +105,7 @@ class Distribution:
 
     def sample(self, n: int, rng: Rng | int | None = None) -> tuple[Floats, Ints]:
         """n independent pairs: X of shape (n, d), and classes numbered from 0."""
-        rng = np.random.default_rng(rng)
+        rng = np.random.default_rng(as_rng(rng))
         x = self.marginal.sample(whole_number("n", n, 1), rng)
         return x, self.draw_labels(self.posterior(x), 1, rng)[:, 0].astype(np.int64)
 

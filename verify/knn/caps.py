@@ -12,6 +12,7 @@ from typing import Any
 from verify.base import InputError, whole_number
 
 _SPELLINGS = "'log^0.9', 'closing^0.5', 'n^0.5', 'n^1/3', 'sqrt' or 'n-1'"
+_FAILURES = (ArithmeticError, AttributeError, TypeError, ValueError)
 _SHORT = {"log": "log^1", "closing": "closing^0.5", "sqrt": "n^0.5"}
 
 
@@ -29,8 +30,8 @@ class Cap:
     def __call__(self, n: int) -> int:
         n = whole_number("n", n, 2)
         try:
-            value = self.formula(n, *self.arguments)
-        except (ArithmeticError, AttributeError, TypeError, ValueError) as error:
+            value = self._value(n)
+        except _FAILURES as error:
             raise InputError(
                 f"cap {self.name} fails at n = {Decimal(n):.6g}: {error}. Use a function that "
                 "takes any Python int, as math.log and math.isqrt do."
@@ -42,6 +43,20 @@ class Cap:
                 "Return a finite number that is not negative."
             )
         return max(1, min(int(value), n - 1))
+
+    def takes(self, n: int) -> bool:
+        """Whether the function works at this n. One that uses floats stops at 10^308."""
+        try:
+            self._value(n)
+        except _FAILURES:
+            return False
+        return True
+
+    def _value(self, n: int) -> Any:
+        try:
+            return self.formula(n, *self.arguments)
+        except _FAILURES:  # NumPy's functions take no int beyond 2^64
+            return self.formula(float(n), *self.arguments)
 
     def __repr__(self) -> str:
         return f"Cap({self.name!r})"

@@ -5,11 +5,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from verify.base import Floats, InputError
+from verify.base import Floats, InputError, as_rng
 from verify.knn.caps import CapLike
 from verify.knn.chance import row_keys
 from verify.knn.rule import leave_one_out, resolve_k_max
-from verify.knn.samples import as_labels, as_points, as_rng
+from verify.knn.samples import as_labels, as_points
 from verify.knn.search import Index, require_work
 from verify.knn.votes import share_votes
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from verify.base import Floats, InputError, Ints, Rng, one_of, whole_number
+from verify.base import Floats, InputError, Ints, Rng, as_rng, one_of, whole_number
 from verify.knn import votes
 from verify.knn.caps import Cap, CapLike
-from verify.knn.samples import as_labels, as_points, as_rng
+from verify.knn.samples import as_labels, as_points
 from verify.knn.search import DISTANCES, Index, require_work
 
 

@@ -1,12 +1,11 @@
-"""A user's X, y and rng, checked and turned into what the kernels take."""
+"""A user's X and y, checked and turned into what the kernels take."""
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from verify.base import Floats, InputError, Ints, Rng, whole_number
+from verify.base import Floats, InputError, Ints
 from verify.knn.search import require_size
 
 
@@ -56,13 +55,8 @@ def as_labels(y: ArrayLike, n: int) -> tuple[Ints, int]:
         ) from error
     if missing.size:
         raise InputError(f"y has {labels[missing[0]]} in row {missing[0]}. Remove or label it.")
+    if labels.dtype.kind == "f" and 20 < n < 2 * len(names) and (names % 1).any():
+        raise InputError(
+            f"y has {len(names):,} different fractions in {n:,} rows. Use class labels."
+        )
     return numbers.astype(np.uint8 if len(names) <= 256 else np.uint32), len(names)
-
-
-def as_rng(rng: Any) -> Rng | None:
-    """A generator from a seed or a generator. None stays None."""
-    if rng is None:
-        return None
-    if isinstance(rng, Rng | np.random.RandomState | np.random.SeedSequence):
-        return np.random.default_rng(rng)
-    return np.random.default_rng(whole_number("rng", rng, 0))

@@ -40,7 +40,7 @@ def check(result: Data) -> RenderableType:
     )
     if outside := text.outside_hypotheses(result):
         parts.append(Text(outside))
-    parts.append(_ladder(result["ladder"]))
+    parts.append(_ladder(result))
     if any(rung["status"] == "coincides" for rung in result["ladder"]):
         parts += [Text("far = exact: the neighbours equal x in floating point.", "dim"), ""]
     parts.append(_findings((name, v["outcome"], _why(v)) for name, v in result["verdicts"].items()))
@@ -133,10 +133,10 @@ def _findings(rows: Iterable[tuple[str, str, str]]) -> Table:
     return grid
 
 
-def _ladder(rungs: list[Data]) -> Table:
+def _ladder(result: Data) -> Table:
     table = _table("n", "C_n", "k*", "excess risk", "floor g(C_n)", "tier")
-    for rung in rungs:
-        risks = (with_error(rung["excess"]), with_error(rung["floor"]))
+    for rung in result["ladder"]:
+        risks = (with_error(rung["excess"]), text.floor(rung, result))
         table.add_row(rung["n"], text.cap(rung), text.k_star(rung), *risks, text.evidence(rung))
     return table
 

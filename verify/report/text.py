@@ -42,6 +42,14 @@ def with_error(estimate: Data | None) -> str:
     return f"{value:.{digits}f} ± {math.ceil(error * 10**digits) / 10**digits:.{digits}f}{flag}"
 
 
+def floor(rung: Data, result: Data) -> str:
+    """g(C_n), as a power of ten where no float holds it."""
+    for g in result["floors"]:
+        if g["k"] == rung["cap"] and g["value"] < 1e-300 and g["log10_value"] is not None:
+            return f"10^{g['log10_value']:.0f}"
+    return with_error(rung["floor"])
+
+
 def cap(rung: Data) -> str:
     return f"10^{rung['log10_cap']:.0f}" if rung["cap"] is None else f"{rung['cap']:,}"
 

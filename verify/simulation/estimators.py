@@ -13,6 +13,8 @@ from verify.simulation.pairing import weighted_regret
 from verify.simulation.plans import Plan
 from verify.theory.nodes import Quadrature
 
+_HINT = " (to suit it to each size, give a function from n to a classifier)"
+
 
 @dataclass(frozen=True)
 class EstimatorRung:
@@ -81,7 +83,7 @@ def _answers(model: Any, x: Floats, y: Ints, tests: Floats) -> Ints:
     present, y = np.unique(y, return_inverse=True)
     if len(present) == 1:
         return np.full(len(tests), present[0])
-    with blame(f"The rule {describe(model)}, on {len(x):,} points,"):
+    with blame(f"The rule {describe(model)}, on {len(x):,} points{_HINT},"):
         model.fit(x, y)
         answers = np.ravel(model.predict(tests.copy()))
     if len(answers) != len(tests) or not np.isin(answers, np.arange(len(present))).all():

@@ -9,6 +9,7 @@ import numpy as np
 
 from verify.base import Floats, Rng
 from verify.simulation import neighbourhoods
+from verify.simulation.blind_spots import unvisited
 from verify.simulation.pairing import paired_bias
 from verify.theory.estimates import half_width, log_or_minus_infinity
 from verify.theory.limits import LARGEST_K
@@ -87,4 +88,5 @@ def measure(
             bias, left_out = paired_bias(cluster, own, rng)
             biases.append(bias)
             slack += left_out
-    return FarRung(n, "simulated", np.array(biases), float(slack) / _CLUSTERS)
+    missed = unvisited(n, k, dist.dim, len(tests.x))
+    return FarRung(n, "simulated", np.array(biases), float(slack) / _CLUSTERS + missed)

@@ -8,6 +8,7 @@ from verify.base import InputError, Rng, one_of, stream, whole_number
 from verify.distributions.distribution import Distribution
 from verify.knn.search import DISTANCES, Index
 from verify.simulation import far
+from verify.simulation.blind_spots import unlucky, unvisited
 from verify.simulation.pairing import paired_bias
 from verify.simulation.plans import LARGEST_DIRECT, sample_size
 from verify.theory.estimates import Estimate, half_width
@@ -50,7 +51,7 @@ def finite_risk(
 
 def far_bias(quadrature: Quadrature, n: int, k: int, distance: str, rng: Rng) -> Estimate:
     """R_n(k) - R(k) from neighbourhoods. Where they cost too much, it is unresolved."""
-    rung = far.measure(quadrature, n, k, distance, 4096, rng, patience=8)
+    rung = far.measure(quadrature, n, k, distance, 2**14, rng, patience=8)
     resolved = rung.status != "too costly"
     return Estimate(float(rung.bias[:, -1].mean()), rung.error(k), "far", resolved)
 
@@ -60,8 +61,8 @@ def direct_bias(quadrature: Quadrature, n: int, k: int, distance: str, rng: Rng)
     dist = quadrature.dist
     sets = int(np.clip(400_000 // n, 8, 1000))
     size = int(np.clip(2**19 // (sets * k), 16, 2048))
-    results = []
-    for tests in quadrature.draw(2 ** math.ceil(math.log2(sets * size)), rng).split(sets, rng):
+    nodes, results = quadrature.draw(2 ** math.ceil(math.log2(sets * size)), rng), []
+    for tests in nodes.split(sets, rng):
         x = dist.marginal.sample(n, rng)
         voters = Index(x, distance, rng).neighbours(k, tests.x)
         if voters.size < n:
@@ -71,7 +72,7 @@ def direct_bias(quadrature: Quadrature, n: int, k: int, distance: str, rng: Rng)
         bias, slack = paired_bias(tests, posteriors, rng)
         results.append((bias[-1], slack))
     biases, slacks = np.array(results).T
-    # Neighbours are far away on a fringe of mass k / n, which too few test points may have met.
-    fringe = k / n if sets * size * k < 10 * n else 0.0
-    error = half_width(biases) + slacks.mean() + fringe
+    bayes_risk = float(np.exp(nodes.log_weight) @ -np.expm1(nodes.log_posterior.max(axis=1)))
+    missed = unvisited(n, k, dist.dim, len(nodes.x)) + unlucky(n, k, bayes_risk, sets)
+    error = half_width(biases) + slacks.mean() + missed
     return Estimate(float(biases.mean()), float(error), "direct")

@@ -50,8 +50,8 @@ def plan_for(effort: str, dim: int, up_to: int | str | None = None) -> Plan:
 def sample_size(n: int | float | str, least: int = 1) -> int:
     """n as an int. Text may be written 1e100, 10^100, 10**100 or 1,000."""
     too_large = InputError(f"n is above 10^{LARGEST_POWER}. Use at most that.")
-    if isinstance(n, str):
-        text = n.strip().replace("**", "^")
+    if isinstance(n, str | float):  # the float 1e100 stands for 10^100, which it is not quite
+        text = str(n).strip().replace("**", "^")
         text = "1e" + text[3:] if text.startswith("10^") else text
         try:
             number = Decimal(text.replace(",", "") if _GROUPED.fullmatch(text) else text)

@@ -42,6 +42,9 @@ def gather(
     unsettled: Callable[[Evidence], bool] = lambda evidence: False,
 ) -> Evidence:
     """Run the exact tier and both ladders side by side, and further rungs while `unsettled`."""
+    if plan.further:  # no top was asked for, so the ladder ends where the cap's function does
+        sizes, further = (tuple(filter(rule.cap.takes, ns)) for ns in (plan.far, plan.further))
+        plan = replace(plan, far=sizes, further=further if sizes else ())
     exact = _exact_tier(dist, rule.cap, plan, seed)
 
     def far_rung(n: int) -> FarRung:

@@ -9,6 +9,7 @@ from verify.base import FrozenMap, InputError, whole_number
 from verify.claims import direct, far, ladder
 from verify.claims.exact_checks import CHECKS, ExactCheck, exact_checks
 from verify.claims.ladder import Rung
+from verify.claims.needed import data_needed, floor_model
 from verify.claims.verdicts import (
     ADAPTIVE_CLAIMS,
     CLAIMS,
@@ -30,7 +31,15 @@ from verify.study.results import Floor, Judgement, Settings
 from verify.theory.limits import Limits
 
 TOLERANCES = (0.1, 0.01)
-_BENCHMARK_KS = (15, 25, 51, 101, 201, 501, 1001)  # fixed k that a user's rule may also beat
+_BENCHMARK_KS = (
+    15,
+    25,
+    51,
+    direct.SETTLED_K,
+    201,
+    501,
+    1001,
+)  # fixed k that a user's rule may also beat
 
 
 def judge(
@@ -48,11 +57,16 @@ def judge(
     """Validate, audit, measure and judge. The result does not depend on `threads`."""
     plan = plan_for(effort, require_distribution(dist).dim, up_to)
     seed = whole_number("seed", seed, 0)
-    if rule is None or isinstance(rule, Cap):
+    if rule is None or (isinstance(rule, Cap) and cap is None):
         rule = Rule(rule or cap, distance or "euclidean")
     elif cap is not None or distance is not None:
         raise InputError("cap and distance belong to the paper's rule. Drop them, or drop `rule`.")
     own = isinstance(rule, Rule)
+    if not own and up_to is not None and plan.far:
+        raise InputError(
+            f"n is {show_size(plan.far[-1])}, but a classifier is fitted on whole samples. "
+            f"Use at most {show_size(plan_for('thorough', dist.dim).direct[-1])}."
+        )
     checks: dict[str, ExactCheck] = {}
     paths: tuple[tuple[float, ...], ...] = ()
     if own:
@@ -64,6 +78,7 @@ def judge(
     else:
         limits, rows, verdicts = _judge_estimator(dist, rule, plan, seed, progress)
     stated = rule if own else Rule()
+    model = floor_model(limits, rule.cap, dist.n_classes) if own else None
     return Judgement(
         name=dist.name,
         source=dist.source,
@@ -87,7 +102,7 @@ def judge(
         loo_paths=paths,
         exact_checks=FrozenMap(checks),
         verdicts=FrozenMap(verdicts),
-        data_needed=tuple(ladder.data_needed(rows, limits.bayes_risk, t) for t in TOLERANCES),
+        data_needed=tuple(data_needed(rows, limits, t, model) for t in TOLERANCES),
     )
 
 
@@ -133,9 +148,10 @@ def _judge_estimator(
     stall, found = stalled(plan.direct, cap), {}
     if rungs[-1].chosen is not None:
         found["k_diverges"] = stall or direct.k_diverges(rungs, cap)
-    found["risk_converges"] = risk = stall or direct.risk_converges(excesses, cap, limits)
-    if risk.outcome != "supported":
-        found["risk_converges"] = replace(risk, reach=direct.beaten(excesses, limits))
+    risk = stall or direct.risk_converges(excesses, cap, limits)
+    if risk.outcome == "supported":
+        risk = direct.still_falls(excesses, limits) or risk
+    found["risk_converges"] = replace(risk, reach=direct.beaten(excesses, limits))
     caveat = f"This is evidence up to n = {show_size(plan.direct[-1])} only."
     verdicts = {
         claim: combine(claim, {"direct": replace(tier, reason=f"{tier.reason} {caveat}")})

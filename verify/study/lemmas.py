@@ -47,14 +47,18 @@ def lemma_1(dist: Distribution, seed: int = 0) -> Lemma:
 
 
 def lemma_2(dist: Distribution, seed: int = 0) -> Lemma:
-    """(21): the largest |R_n(k) - R(k)| over k <= C_n is below 0.001 by n = 10^50."""
+    """(21): the largest |R_n(k) - R(k)| over k <= C_n is below 0.001 by n = 10^(6d + 2).
+
+    Neighbourhoods are then about 10^-6 wide. They are still simulated, so this could fail.
+    """
     quadrature, largest = ExactTier(dist, seed).quadrature, {}
-    for n in (10**10, 10**20, 10**50):
-        rng = stream(seed, "lemma 2", n)
+    for power in (2, 4, 6):
+        n, rng = 10 ** (power * dist.dim + 2), stream(seed, "lemma 2", power)
         rung = far.measure(quadrature, n, _RULE.cap(n), _RULE.distance, 2048, rng)
         largest[n] = min(1, math.exp(rung.log_largest_bias(LEVEL)))
     detail = ", ".join(f"at most {gap:.1g} at n = {show_size(n)}" for n, gap in largest.items())
-    return Lemma("R_n(k) nears R(k), uniformly over k <= C_n", _outcome(largest[n] < 1e-3), detail)
+    shown = rung.status == "simulated" and largest[n] < 1e-3
+    return Lemma("R_n(k) nears R(k), uniformly over k <= C_n", _outcome(shown), detail)
 
 
 def lemma_3(dist: Distribution, seed: int = 0) -> Lemma:

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from verify.claims.exact_checks import ExactCheck
-from verify.claims.ladder import DataNeeded, Rung
+from verify.claims.ladder import Rung
+from verify.claims.needed import DataNeeded
 from verify.claims.verdicts import Outcome, Verdict
 from verify.distributions.audit import Finding
 from verify.theory.estimates import Estimate

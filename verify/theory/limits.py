@@ -13,7 +13,7 @@ from verify.distributions.distribution import Distribution, require_distribution
 from verify.distributions.laws import log_sum
 from verify.distributions.validation import validate
 from verify.theory import limit_vote
-from verify.theory.estimates import Estimate, LogEstimate, half_width
+from verify.theory.estimates import Estimate, LogEstimate, half_width, log_minus, unseen
 from verify.theory.nodes import Nodes, Quadrature
 
 LARGEST_K = 2000
@@ -59,9 +59,9 @@ class ExactTier:
         target = target or (1e-5 if self.dist.dim <= 2 else 5e-4)
         rng = stream(self.seed, "risk")
 
-        def terms(nodes: Nodes) -> Floats:
+        def terms(nodes: Nodes) -> list[Floats]:
             bayes = nodes.log_weight + _log_bayes(nodes.log_posterior)
-            return bayes if k is None else np.append(bayes, _gap_terms(nodes, [k], rng))
+            return [bayes] if k is None else [bayes, _gap_terms(nodes, [k], rng)[:, 0]]
 
         size, risk = _FIRST_SIZE, _total(map(terms, self._first), _FIRST_SIZE)
         while risk.error > target and size < _LAST_SIZE:
@@ -73,13 +73,13 @@ class ExactTier:
     def floors(self, ks: Sequence[int]) -> dict[int, LogEstimate]:
         """g(k) for each k, from the same nodes."""
         terms = self._terms(tuple(ks))
-        return {k: _total((t[c] for t in terms), _FIRST_SIZE) for c, k in enumerate(ks)}
+        return {k: _total(([t[c]] for t in terms), _FIRST_SIZE) for c, k in enumerate(ks)}
 
     def drops(self, ks: Sequence[int]) -> dict[tuple[int, int], LogEstimate]:
         """g(k) - g(the last k) for each other k, as integrals of their own."""
         terms = self._terms(tuple(ks))
         return {
-            (k, ks[-1]): _total((_drop(t[c], t[-1]) for t in terms), _FIRST_SIZE)
+            (k, ks[-1]): _total(([_drop(t[c], t[-1])] for t in terms), _FIRST_SIZE)
             for c, k in enumerate(ks[:-1])
         }
 
@@ -143,14 +143,24 @@ def _drop(larger: Floats, smaller: Floats) -> Floats:
         return np.where(share > 0, larger + np.log(share), -np.inf)
 
 
-def _total(replicates: Iterable[Floats], size: int) -> LogEstimate:
+def _total(replicates: Iterable[list[Floats]], size: int) -> LogEstimate:
     """The mean over replicates of the sum of exp(log terms), with its error."""
-    sums, squares = np.array([(log_sum(terms), log_sum(2 * terms)) for terms in replicates]).T
+    sums, squares, steps = np.array([_summary(parts, size) for parts in replicates]).T
     log_all = float(log_sum(sums))
     log_value = log_all - math.log(len(sums))
     if log_all > -math.inf and 2 * log_all - log_sum(squares) >= math.log(_RESOLVED):
-        relative = half_width(np.exp(sums - log_value)) + limit_vote.ACCURACY
-        return LogEstimate(log_value, log_value + math.log(relative), resolved=True)
+        # A jump lies within one Sobol cell, and every replicate may land on the same side of it.
+        one_cell = math.exp(steps.max() - log_value) * unseen(len(sums))
+        spread = max(float(half_width(np.exp(sums - log_value))), one_cell)
+        return LogEstimate(log_value, log_value + math.log(spread + limit_vote.ACCURACY), True)
     # Chernoff's bound for a mean of terms in [0, 1], allowing for unequal strata.
-    unseen = math.log(20 / (size * len(sums)))
-    return LogEstimate(log_value, float(np.logaddexp(log_value, unseen)), resolved=False)
+    log_missed = math.log(20 / (size * len(sums)))
+    return LogEstimate(log_value, float(np.logaddexp(log_value, log_missed)), resolved=False)
+
+
+def _summary(parts: list[Floats], size: int) -> Floats:
+    """The logs of the terms' sum, of their squares' sum, and of the most that one cell can vary."""
+    terms = np.concatenate(parts)
+    # A weighted choice of the nodes is random in its own right, and has no cells.
+    steps = [log_minus(part.max(), part.min()) for part in parts if 2 * len(part) > size]
+    return np.array([log_sum(terms), log_sum(2 * terms), max(steps, default=-np.inf)])

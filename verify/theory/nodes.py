@@ -14,6 +14,7 @@ from verify.distributions.laws import Affine, Law, Mixture, Spherical, log_sum
 LogIntegrand = Callable[[Floats], Floats]  # of the log posterior
 
 _BITS = 52
+_TIED = 1e-10
 _PILOT = 2**14
 _ENOUGH = 100  # effective nodes in a pilot; an integral then gets at least four times as many
 
@@ -74,7 +75,9 @@ class Quadrature:
         known = ~np.isnan(log_posterior[:, 0])
         if not known.all():
             x, log_weight, log_posterior = x[known], log_weight[known], log_posterior[known]
-        return Nodes(x, log_weight, log_posterior)
+        # Posteriors that differ by rounding are tied. Otherwise pure noise would have a floor.
+        best = np.maximum.reduce(log_posterior.T.copy())[:, None]
+        return Nodes(x, log_weight, np.where(log_posterior > best - _TIED, best, log_posterior))
 
     def refined(self, integrands: list[LogIntegrand], rng: Rng) -> "Quadrature":
         """Add an extra law for each integrand that too few nodes carry."""
