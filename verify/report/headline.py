@@ -113,14 +113,18 @@ def _on_what(results: Data) -> list[str]:
 
 def _how_far(results: Data) -> list[str]:
     checks = results["distributions"]
-    rungs = [r for check in checks.values() for r in check["ladder"] if r["status"] != "too costly"]
-    tops = {rung["tier"]: rung for rung in sorted(rungs, key=lambda rung: rung["log10_n"])}
-    if not tops:
+    drawn = [r for check in checks.values() for r in check["ladder"] if r["tier"] == "direct"]
+    if not drawn:
         return ["No sample was drawn."]
-    said = [f"Whole samples were simulated up to n = {tops['direct']['n']}."]
-    if far := tops.get("far"):
+    top = max(drawn, key=lambda rung: rung["log10_n"])
+    said = [f"Whole samples were simulated up to n = {top['n']}."]
+    last = sorted((check["ladder"][-1] for check in checks.values()), key=lambda r: r["log10_n"])
+    if ends := [rung for rung in last if rung["tier"] == "far" and rung["status"] != "too costly"]:
+        far, further = ends[0], sum(end["n"] != ends[0]["n"] for end in ends)
         limit = ", where they equal x in floating point" * (far["status"] == "coincides")
         said.append(f"Drawing only a point's neighbours reached n = {far['n']}{limit}.")
+        if further:
+            said.append(f"On {counted(further, 'law')} it went on, as far as {ends[-1]['n']}.")
     if median := results["summary"]["median_data_needed"]:
         within = f"{median['tolerance']:.0%} of the Bayes risk"
         said.append(f"To come within {within}, the median law needs {median['text']}.")

@@ -97,7 +97,7 @@ def _cluster(address: str) -> Iterator[None]:
     try:
         from distributed import Client, KilledWorker
     except ImportError:
-        raise InputError("--scheduler needs Dask. Install knn-verify[dask].") from None
+        raise InputError("--scheduler needs Dask. Run: pip install 'dask[distributed]'") from None
     with ExitStack() as stack:
         try:
             client = stack.enter_context(Client(address, timeout=_PATIENCE))
