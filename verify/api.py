@@ -146,7 +146,7 @@ def data_needed(
 
     def answer(evidence: Evidence) -> DataNeeded:
         floor = needed.floor_model(evidence.limits, rule.cap, dist.n_classes)
-        return needed.data_needed(rows_of(evidence), evidence.limits, tolerance, floor)
+        return needed.data_needed(rows_of(evidence), evidence.limits, tolerance, dist.dim, floor)
 
     found = gather(dist, rule, plan, seed, cpu_count(), unsettled=lambda e: not answer(e).log10_n)
     return answer(found)

@@ -78,6 +78,8 @@ def test_in_twenty_dimensions_only_the_far_tier_arrives(seed):
     above = {rung.n: rung.fixed["1"].value / gap - 1 for rung in result.ladder if rung.fixed}
     assert above["10^4"] > 0.5 > above["10^20"] > abs(above["10^1000"])
     assert abs(above["10^1000"]) < 0.1
+    # The floor alone would be within 10% of R* by n = 10^4, but the bias falls like n^(-1/10).
+    assert 6 < result.data_needed[0].log10_n < 20
     assert result.outcome == "supported"
 
 

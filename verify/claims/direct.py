@@ -51,9 +51,10 @@ def excess_at(rung: DirectRung, ks: Ints, limits: Limits) -> Excess:
     shift[:, : len(floors)] = np.array([g.value for g in floors]) - rung.limit
     error[: len(floors)] = [g.error for g in floors]
     paired = np.take_along_axis(rung.excess + shift[:, None], ks[..., None] - 1, axis=2)
-    # A wrong vote may be too rare for any labelling to hold one. It would cost about this much:
-    one_vote = max(len(ks) / rung.test_points, ks.mean() / rung.n)
-    slack = float(error[ks - 1].mean() + one_vote * unseen(ks.size))
+    slack = float(error[ks - 1].mean())
+    if np.median(np.take_along_axis(rung.excess, ks[..., None] - 1, axis=2)) == 0:
+        # Wrong votes are so rare that the labellings may have missed them. One costs about this:
+        slack += float(max(len(ks) / rung.test_points, ks.mean() / rung.n)) * unseen(ks.size)
     slack += unlucky(rung.n, int(ks.max()), limits.bayes_risk.value, len(ks))
     return Excess(rung.n, paired.mean(axis=(1, 2)), rung.test_points, slack)
 

@@ -9,6 +9,7 @@ from scipy.interpolate import PchipInterpolator
 
 from verify.claims.ladder import Rung
 from verify.knn.caps import Cap
+from verify.theory.estimates import Estimate
 from verify.theory.limits import Limits
 
 FloorModel = Callable[[float], float]  # log10 n -> g(C_n)
@@ -46,41 +47,52 @@ def floor_model(limits: Limits, cap: Cap, classes: int) -> FloorModel | None:
 
 
 def data_needed(
-    ladder: Sequence[Rung], limits: Limits, tolerance: float, floor: FloorModel | None = None
+    ladder: Sequence[Rung], limits: Limits, tolerance: float, dim: int, floor: FloorModel | None
 ) -> DataNeeded:
     """Where the excess risk crosses the tolerance for good."""
-    bayes_risk = limits.bayes_risk
-    target = tolerance * bayes_risk.value
-    if not (bayes_risk.resolved and target > 0):
+    target = tolerance * limits.bayes_risk.value
+    if not (limits.bayes_risk.resolved and target > 0):
         return DataNeeded(tolerance, None, "unknown, since R* is not shown to be above 0")
     # A rung counts if it is measured well, or if even its upper bound is within the target.
     known = [
-        (rung, e.value)
+        (rung, e)
         for rung in ladder
         if (e := rung.excess) and (e.error < e.value or e.value + e.error <= target)
     ]
-    above = [i for i, (_, excess) in enumerate(known) if excess > target]
+    above = [i for i, (_, excess) in enumerate(known) if excess.value > target]
     if not known:
         return DataNeeded(tolerance, None, "unknown, since no rung is measured well enough")
     if not above:
         return DataNeeded(tolerance, known[0][0].log10_n, f"n = {known[0][0].n} or less")
     if above[-1] == len(known) - 1:
         return DataNeeded(tolerance, None, f"more than n = {known[-1][0].n}")
-    power = _crossing(known[above[-1]], known[above[-1] + 1], target, floor)
+    (before, high), (after, low) = known[above[-1] : above[-1] + 2]
+    if floor is None or after.floor is None:
+        floor = _no_floor
+    power = _crossing((before.log10_n, after.log10_n), high, low, target, dim, floor)
     return DataNeeded(tolerance, power, f"about n = 10^{power:.{int(power < 10)}f}")
 
 
 def _crossing(
-    before: tuple[Rung, float], after: tuple[Rung, float], target: float, floor: FloorModel | None
+    ends: tuple[float, float],
+    before: Estimate,
+    after: Estimate,
+    target: float,
+    dim: int,
+    floor: FloorModel,
 ) -> float:
-    """Between two rungs the excess is the floor, plus a remainder that is a power of log n."""
-    ends = [rung.log10_n for rung, _ in (before, after)]
-    if floor is None or after[0].floor is None:
-        floor = lambda log10_n: 0.0  # noqa: E731
-    rests = [math.log(max(e - floor(r.log10_n), 1e-6 * target)) for r, e in (before, after)]
+    """Between two rungs the excess is the floor, plus a remainder that is a power of n."""
     low, high = ends
+    first, last = max(before.value - floor(low), 1e-9 * target), after.value - floor(high)
+    if last <= after.error:  # lost in the noise, so it is taken to fall as k-NN's bias does
+        last = min(after.error, first * 10 ** (-2 / dim * (high - low)))
+    rests = np.log([first, max(last, 1e-300)])
     for _ in range(16):
         middle = math.sqrt(low * high)
-        rest = math.exp(np.interp(math.log(middle), np.log(ends), rests))
+        rest = math.exp(np.interp(middle, ends, rests))
         low, high = (middle, high) if floor(middle) + rest > target else (low, middle)
     return high
+
+
+def _no_floor(log10_n: float) -> float:
+    return 0.0

@@ -1,5 +1,6 @@
 """The plots that set laws, or caps, side by side."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from matplotlib.collections import LineCollection
@@ -28,7 +29,7 @@ def convergence(results: Data) -> Figure:
         labels |= {slow["name"]: "the search's slowest"} if slow["name"] in curves else {}
     with c.canvas("The adaptive risk above R*, as a share of R*", (5.2, 3.9)) as (figure, axes):
         if checks:
-            c.n_axis(axes, max((check["ladder"] for check in checks.values()), key=len))
+            c.n_axis(axes, _usual_ladder(checks.values()))
         if not curves:
             c.note(axes, "No risk is measurably above R*.")
             return figure
@@ -52,12 +53,12 @@ def convergence(results: Data) -> Figure:
 def data_needed(distributions: Data, names: list[str]) -> Figure:
     """For each n, how many of the named laws are within each tolerance of R*."""
     checks = [distributions[name] for name in names]
-    rungs = max((check["ladder"] for check in checks), key=len)
+    rungs = _usual_ladder(checks)
     with c.canvas("Laws that are near R* by n", (5.2, 3.2)) as (figure, axes):
         by_tolerance = zip(*(check["data_needed"] for check in checks), strict=True)
         for needs, colour, dashes in zip(by_tolerance, c.COLOURS, ("-", "--"), strict=False):
             sizes = sorted(need["log10_n"] for need in needs if need["log10_n"] is not None)
-            x = [rungs[0]["log10_n"], *sizes, rungs[-1]["log10_n"]]
+            x = [rungs[0]["log10_n"], *sizes, max(rungs[-1]["log10_n"], *sizes, 0)]
             y = [*range(len(sizes) + 1), len(sizes)]
             label = f"within {needs[0]['tolerance']:.0%}"
             axes.step(x, y, dashes, where="post", color=colour, label=label)
@@ -88,3 +89,9 @@ def caps(comparison: Data) -> Figure:
 
 def _short(name: str) -> str:
     return name if len(name) <= 24 else f"{name[:23]}…"
+
+
+def _usual_ladder(checks: Iterable[Data]) -> list[Data]:
+    """The longest of those that end first. The few that go further would squash the rest."""
+    ladders: list[list[Data]] = [check["ladder"] for check in checks]
+    return min(ladders, key=lambda rungs: (rungs[-1]["log10_n"], -len(rungs)))

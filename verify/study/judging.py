@@ -102,7 +102,7 @@ def judge(
         loo_paths=paths,
         exact_checks=FrozenMap(checks),
         verdicts=FrozenMap(verdicts),
-        data_needed=tuple(data_needed(rows, limits, t, model) for t in TOLERANCES),
+        data_needed=tuple(data_needed(rows, limits, t, dist.dim, model) for t in TOLERANCES),
     )
 
 
