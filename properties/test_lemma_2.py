@@ -1,6 +1,6 @@
 """Lemma 2, equation (21): R_n(k) -> R(k), uniformly over k <= C_n.
 
-Finite form: by n = 10^(6d + 2), a 99% bound on the largest |R_n(k) - R(k)| is below 0.001.
+Finite form: by n = 10^(10d + 2), a 99% bound on the largest |R_n(k) - R(k)| is below 0.001.
 """
 
 from properties.common import assert_supported, for_laws

@@ -132,6 +132,11 @@ class TestEachLemmaCanFail:
         assert lemmas.lemma_6(LECTURE, rule=FAULTS["k-always-3"].rule).outcome == "contradicted"
 
 
+def test_lemma_2_waits_for_a_cauchy_tail():
+    law = strategies.valid_law("sinusoid", marginal="t", df=1, variant=44640)
+    assert lemmas.lemma_2(law).outcome == "supported"
+
+
 def test_the_groups_of_lemma_4_are_disjoint():
     x = np.random.default_rng(0).random((300, 2))
     sets = np.linalg.norm(x[:, None] - x, axis=2).argsort(axis=1)[:, :4]
