@@ -106,7 +106,7 @@ def test_violations_reach_every_family_and_can_be_narrowed():
     ],
 )
 def test_laws_shrink_to_simple_ones(fails, simplest):
-    assert repr(find(distributions(), fails, settings=settings(derandomize=True))) == simplest
+    assert repr(find(distributions(), fails, settings=settings(database=None))) == simplest
 
 
 def test_narrowing():
