@@ -21,7 +21,8 @@ def shown() -> Iterator[Callable[[Step], None]]:
         task = bar.add_task("Starting", total=1)
 
         def show(step: Step) -> None:
-            left = duration((time.monotonic() - started) * (1 / step.share - 1))
+            to_come = max(0.0, 1 / step.share - 1)  # rounding can take the share past 1
+            left = duration((time.monotonic() - started) * to_come)
             state = f"{step.done}/{step.total}, about {left} left"
             line = f"{step.job.kind} {step.job.name}" + f" FAILED: {step.error}" * bool(step.error)
             bar.update(task, completed=step.share, description=f"{state}: {step.job.name}")
