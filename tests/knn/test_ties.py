@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from verify import loo_errors
 from verify.knn.search import DISTANCES, Index
 
 
@@ -41,3 +42,30 @@ def test_a_long_run_of_ties_comes_in_uniformly_random_order():
         first, second = Index(corners, rng=rng).neighbours(2, centre)[0]
         pairs[first, second] += 1
     assert stats.chisquare(pairs[~np.eye(8, dtype=bool)]).pvalue > 1e-6
+
+
+@pytest.mark.parametrize("d", [1, 2, 20])
+def test_a_tie_is_drawn_among_rows_and_not_among_points(d):
+    points, rng = np.repeat([[0.0], [2.0]], [99, 1], axis=0) * np.ones(d), np.random.default_rng(0)
+    first = [Index(points, rng=rng).neighbours(1, np.ones((1, d)))[0, 0] for _ in range(3000)]
+    assert stats.chisquare(np.bincount(first, minlength=100)).pvalue > 1e-6
+
+
+def test_tied_rows_of_unequal_points_come_in_uniformly_random_order():
+    # Each query is as far from all three points, so its neighbours are a plain random sample.
+    sizes, queries = [70, 20, 10], np.outer(np.arange(20_000), [0, 0, 0, 1.0])
+    point = np.repeat(np.arange(3), sizes)
+    found = point[Index(np.eye(4)[point]).neighbours(30, queries)]
+    expected = np.outer(sizes, sizes) - np.diag(sizes)
+    for one, other in ((0, 1), (3, 29)):
+        pairs = np.bincount(3 * found[:, one] + found[:, other])
+        assert stats.chisquare(pairs, expected.ravel() / expected.sum() * len(found)).pvalue > 1e-6
+
+
+def test_skewed_one_hot_categories_have_the_errors_of_brute_force():
+    rng = np.random.default_rng(0)
+    category = np.repeat(np.arange(101), [400] + [1] * 100)
+    x, y = np.eye(101)[category], np.minimum(category, 1)
+    # A lone row is as far from all 499 others, and 400 of them have the other label.
+    errors = [loo_errors(x, y, 1, rng)[0] for _ in range(20)]
+    assert np.mean(errors) == pytest.approx(100 / 500 * 400 / 499, abs=0.008)

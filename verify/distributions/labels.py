@@ -1,10 +1,10 @@
 """Draw many labellings of the same points from their posteriors."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from verify.base import Floats, Rng
+from verify.compiled import kernel
 
 _BLOCK = 2048  # rows whose random numbers stay in the cache
 
@@ -24,7 +24,7 @@ def uniform_bits(rng: Rng, rows: int, columns: int) -> NDArray[np.uint32]:
     return raw.view(np.uint32)[: rows * columns].reshape(rows, columns)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def invert(posterior: Floats, bits: NDArray[np.uint32]) -> NDArray[np.uint8]:
     """The class in whose share of [0, 2^32) each number falls."""
     labels = np.zeros(bits.shape, np.uint8)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verify.base import Ints
-from verify.knn.lanes import inlined, kernel
+from verify.compiled import inlined, kernel
 
 
 def row_keys(rows: NDArray[Any], seed: np.uint64) -> Ints:
@@ -30,6 +30,12 @@ def _hash_rows(words: Ints, seed: np.uint64) -> Ints:
 def draw_lot(key: np.uint64, number: int) -> float:
     """A uniform number below 2^53, the same whenever the key and the number are."""
     return float(np.intp(_mix(key ^ _mix(np.uint64(number))) >> np.uint64(11)))
+
+
+@inlined
+def draw_below(bound: int, key: np.uint64, number: int) -> int:
+    """A uniform integer, the same whenever the key and the number are."""
+    return int(draw_lot(key, number) * 2.0**-53 * bound)
 
 
 @inlined

@@ -7,27 +7,13 @@ Nothing is fused or reordered, so the results are those of scalar code.
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
-import numba
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 32
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-
-
-def kernel(function: _Function) -> _Function:
-    """Compile a function that Python calls: cached on disk, and free of the GIL."""
-    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
-
-
-def inlined(function: _Function) -> _Function:
-    """Compile a step of a kernel. It may not allocate, which spares all reference counting."""
-    options: Any = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(_Function, numba.njit(forceinline=True, error_model="numpy", **options)(function))
 
 
 def _primitive(typer: Callable[..., Any]) -> Callable[..., Any]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from verify.base import Floats, Ints
-from verify.knn.lanes import kernel
+from verify.compiled import kernel
 
 
 class Line:

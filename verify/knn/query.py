@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from verify.base import Floats, Ints
-from verify.knn.chance import random_below
-from verify.knn.lanes import LANES, bits, first_bit, inlined, kernel, lanes, load, store, where
+from verify.compiled import inlined, kernel
+from verify.knn.copies import Copies, draw_rows, holder_of, rows_in, sort_ties
+from verify.knn.lanes import LANES, bits, first_bit, lanes, load, store, where
 from verify.knn.ranking import break_ties, rank_few, rank_many
 from verify.knn.tree import Tree
 
@@ -20,27 +21,40 @@ _EVERYWHERE = 1e308  # short of the padding's infinite distance
 
 @kernel
 def search(
-    tree: Tree, p: float, queries: Floats, first_own: int, floors: Floats, keys: Ints, out: Ints
+    tree: Tree,
+    copies: Copies,
+    p: float,
+    queries: Floats,
+    first_own: int,
+    floors: Floats,
+    keys: Ints,
+    out: Ints,
 ) -> None:
-    """Fill `out` with the places, in tree order, of each query's nearest points.
+    """Fill `out` with the places, in tree order, of each query's nearest rows.
 
-    Query i is the point at place first_own + i, and is left out, unless first_own is negative.
+    Query i is the row at place first_own + i, and is left out, unless first_own is negative.
     `floors`, if it has rows, bounds each query's distance to each leaf and replaces the boxes.
     """
     leaves, lows, highs, first_child = tree
-    k, room = out.shape[1], (len(leaves) + 1) * LANES
+    merged = len(copies.starts) > 0
+    # Among copies a query finds its own point too, and is left out only when rows are drawn.
+    k, room = out.shape[1] + (merged and first_own >= 0), (len(leaves) + 1) * LANES
     distances, places = np.empty(room), np.empty(room, np.intp)
     ranked, order, work = np.empty(room), np.empty(room, np.intp), np.empty(4 * room, np.intp)
     gaps, nodes = np.empty(len(leaves) + 8 * LANES), np.empty(len(leaves) + 8 * LANES, np.intp)
-    row = np.empty(LANES)
+    row, moved = np.empty(LANES), np.empty(k, np.intp)
     # About 2.3 standard deviations more points than k, as a factor on the stored distance.
     power = (2 if p == 2 else 1) / min(queries.shape[1], 10)
     margin = (1.03 + 2.3 / np.sqrt(k)) ** power
-    typical = _EVERYWHERE
+    typical, count = _EVERYWHERE, 0
     for q in range(len(queries)):
         own = first_own + q if first_own >= 0 else -1
-        radius, count = min(typical * margin, _EVERYWHERE), 0
-        while count < k:
+        if merged and q and _same(queries, q - 1, q):  # copies share one search
+            draw_rows(copies, ranked, order, count, own, keys[q], work, moved, out[q])
+            continue
+        skipped = -1 if merged else own
+        radius, found = min(typical * margin, _EVERYWHERE), 0
+        while found < k:
             careful, top, count = radius == _EVERYWHERE, 0, 0
             crowd = k if careful else 3 * k + LANES
             if len(floors):
@@ -63,46 +77,38 @@ def search(
                     continue
                 leaf = node - len(lows)
                 total = _to_points(leaves, leaf, queries, q, p)
-                inside = bits(total <= radius) & ~((own // LANES == leaf) << (own % LANES))
+                inside = bits(total <= radius) & ~((skipped // LANES == leaf) << (skipped % LANES))
                 count = _append(total, inside, leaf * LANES, row, distances, places, count)
                 if count >= crowd:
                     _rank(distances, places, count, ranked, order, work)
-                    radius, careful, kept = ranked[k - 1], True, 0
+                    radius, careful, kept = ranked[holder_of(copies, order, k)], True, 0
                     while kept < count and ranked[kept] <= radius:  # all that tie for k-th stay
                         distances[kept], places[kept] = ranked[kept], order[kept]
                         kept += 1
-                    count, crowd = kept, kept + max(kept // 2, 8)
+                    count, crowd = kept, max(k, kept + max(kept // 2, 8))
+            found = rows_in(copies, places, count)
             # A near miss says how much further to look.
-            near_miss = count < k <= 8 * count and radius > 1e-300
-            radius = radius * margin * (k / count) ** power if near_miss else _EVERYWHERE
+            near_miss = found < k <= 8 * found and radius > 1e-300
+            radius = radius * margin * (k / found) ** power if near_miss else _EVERYWHERE
         tied = _rank(distances, places, count, ranked, order, work)
-        last = ranked[k - 1]
-        if tied:
-            break_ties(ranked, order, count, k, keys[q])
-        for j in range(k):
-            out[q, j] = order[j]
+        last = ranked[holder_of(copies, order, k)]
+        if merged:
+            sort_ties(ranked, order, count, last)
+            draw_rows(copies, ranked, order, count, own, keys[q], work, moved, out[q])
+        else:
+            if tied:
+                break_ties(ranked, order, count, k, keys[q])
+            for j in range(k):
+                out[q, j] = order[j]
         typical = last if careful and not last / 4 < typical < last * 4 else (typical + last) / 2
 
 
-@kernel
-def expand(near: Ints, starts: Ints, first_own: int, keys: Ints, out: Ints) -> None:
-    """Turn the nearest distinct points into places among their copies, which begin at `starts`.
-
-    Each query enters a run of copies at a random place, so no few copies vote for everyone.
-    """
-    state = np.empty(1, np.uint64)
-    for q in range(len(out)):
-        state[0] = ~keys[q]
-        own, filled = first_own + q if first_own >= 0 else -1, 0
-        for point in near[q]:
-            start, size = starts[point], starts[point + 1] - starts[point]
-            at = random_below(size, state)
-            for _ in range(size):
-                if filled == out.shape[1]:
-                    break
-                out[q, filled] = start + at
-                filled += start + at != own
-                at = at + 1 if at + 1 < size else 0
+@inlined
+def _same(queries: Floats, one: int, other: int) -> bool:
+    differing = 0
+    for axis in range(queries.shape[1]):
+        differing += queries[one, axis] != queries[other, axis]
+    return not differing
 
 
 @inlined

@@ -3,8 +3,9 @@
 import numpy as np
 
 from verify.base import Floats, Ints
+from verify.compiled import inlined
 from verify.knn.chance import draw_lot
-from verify.knn.lanes import bits, count_bits, inlined, load
+from verify.knn.lanes import bits, count_bits, load
 
 _CROWDED = 24  # a bucket with more than this is split again
 

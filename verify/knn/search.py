@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from verify.base import Floats, InputError, Ints, Rng, one_of, whole_number
 from verify.knn import query, tree
 from verify.knn.chance import row_keys
+from verify.knn.copies import Copies
 from verify.knn.line import Line
 from verify.knn.screen import Screen
 
@@ -54,15 +54,14 @@ class Index:
         self._shift = 400 - math.frexp(max(points.max(), -points.min()))[1]
         self._points, self._rows = tree.arrange(self._scaled(points))
         self._tree, repeats = tree.build(self._points)
-        self._starts: Ints | None = None
         distinct = self._points
+        self._starts: Ints = np.empty(0, np.intp)
         if repeats:
             distinct, self._starts = self._merge_copies(rng)
             self._tree, _ = tree.build(distinct)
-        self._distinct = len(distinct)
         screened = self._p == 2 and points.shape[1] >= _SCREEN_FROM
         self._screen = Screen(distinct) if screened else None
-        self._line = Line(distinct) if points.shape[1] == 1 else None
+        self._line = Line(distinct) if points.shape[1] == 1 and not repeats else None
 
     def blocks(self, k: int, queries: Floats | None = None) -> Iterator[tuple[Ints, Ints]]:
         """Yield (rows, neighbours), nearest first. Without queries, leave each point out."""
@@ -73,18 +72,15 @@ class Index:
         else:  # beyond this a query is equally far from every point, to the last digit
             points, rows = tree.arrange(self._scaled(queries).clip(-(2.0**490), 2.0**490))
         size = max(16, min(256 if self._screen else 2048, 2**16 // k))
+        copies = Copies(self._starts, np.zeros(len(self._starts) and len(self._rows), np.intp))
         for start in range(0, len(rows), size):
             block, first_own = points[start : start + size], start if own else -1
             # Copies that are left out in turn must not share their tosses, so they go by number.
             keys = row_keys(rows[start : start + size, None] if own else block, self._seed)
-            if self._starts is None:
-                places = self._search(block, k, first_own, keys)
-            else:
-                is_first = _first_copies(block)  # copies share one search
-                firsts, wanted = block[is_first], min(k + own, self._distinct)
-                near = self._search(firsts, wanted, -1, row_keys(firsts, self._seed))
-                places = np.empty((len(block), k), np.intp)
-                query.expand(near[is_first.cumsum() - 1], self._starts, first_own, keys, places)
+            places = np.empty((len(block), k), np.intp)
+            if not (self._line and self._line.search(block, first_own, places)):
+                floors = self._screen.floors(block) if self._screen else _NO_FLOORS
+                query.search(self._tree, copies, self._p, block, first_own, floors, keys, places)
             yield rows[start : start + size], self._rows.take(places)
 
     def neighbours(self, k: int, queries: Floats | None = None) -> Ints:
@@ -93,13 +89,6 @@ class Index:
         for rows, found in self.blocks(k, queries):
             result[rows] = found
         return result
-
-    def _search(self, block: Floats, k: int, first_own: int, keys: Ints) -> Ints:
-        places = np.empty((len(block), k), np.intp)
-        if not (self._line and self._line.search(block, first_own, places)):
-            floors = self._screen.floors(block) if self._screen else _NO_FLOORS
-            query.search(self._tree, self._p, block, first_own, floors, keys, places)
-        return places
 
     def _scaled(self, points: Floats) -> Floats:
         with np.errstate(over="ignore"):
@@ -110,14 +99,9 @@ class Index:
         shuffled = rng.permutation(len(self._rows))
         order = shuffled[np.lexsort(self._points[shuffled].T)]
         points = self._points[order]
-        is_first = _first_copies(points)
+        is_first = np.append(True, (points[1:] != points[:-1]).any(axis=1))
         distinct, groups = tree.arrange(points[is_first])
         place = np.argsort(groups)[is_first.cumsum() - 1]
         order = order[np.argsort(place, kind="stable")]
         self._points, self._rows = self._points[order], self._rows[order]
         return distinct, np.append(0, np.bincount(place).cumsum())
-
-
-def _first_copies(points: Floats) -> NDArray[np.bool_]:
-    """Which rows differ from the row before."""
-    return np.append(True, (points[1:] != points[:-1]).any(axis=1))

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from verify.base import Floats, Ints
+from verify.compiled import inlined, kernel
 from verify.knn.chance import random_below
-from verify.knn.lanes import LANES, inlined, kernel
+from verify.knn.lanes import LANES
 
 Rows = tuple[Floats, Ints]  # points, and the row that each came from
 

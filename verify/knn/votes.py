@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verify.base import Floats, InputError, Ints, Rng, whole_number
+from verify.compiled import inlined, kernel
 from verify.knn.chance import random_below
-from verify.knn.lanes import LANES, inlined, kernel, lanes, load, store, where
+from verify.knn.lanes import LANES, lanes, load, store, where
 
 COIN_SIDES = 2**15  # twice it fits in 16 bits; every toss is fair to within 1 / COIN_SIDES
 _LANE_LIMIT = 2**16 - 1

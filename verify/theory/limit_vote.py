@@ -7,9 +7,9 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 
 from verify.base import Floats
+from verify.compiled import kernel, reordering_kernel
 from verify.theory import mixed_vote
 
 ACCURACY = 1e-7  # relative, of every method here
@@ -44,7 +44,7 @@ def _enumerable(ks: Sequence[int], classes: int) -> bool:
     return mixed_vote.affordable(max(ks), classes) == max(ks)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def log_rough_gap(log_posterior: Floats, k: int) -> Floats:
     """A quick likeness of log g(k | x), which says where to spend the exact methods.
 
@@ -63,7 +63,7 @@ def log_rough_gap(log_posterior: Floats, k: int) -> Floats:
     return out
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _two_classes(log_posterior: Floats, k: int) -> Floats:
     """A binomial tail, summed from its largest term."""
     k -= 1 - k % 2  # R(2m) = R(2m - 1)
@@ -84,7 +84,7 @@ def _two_classes(log_posterior: Floats, k: int) -> Floats:
     return out
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _many_classes(descending: Floats, k: int) -> Floats:
     out = np.full(len(descending), -np.inf)
     log_factorial = np.array([math.lgamma(count + 1) for count in range(k + 1)])
@@ -100,7 +100,7 @@ def _many_classes(descending: Floats, k: int) -> Floats:
     return out
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _tilt(logs: Floats, j: int) -> tuple[Floats, Floats, float]:
     """The nearest law q under which j leads, q Z / p, and log Z, where P(j wins) <= Z^k.
 
@@ -117,7 +117,7 @@ def _tilt(logs: Floats, j: int) -> tuple[Floats, Floats, float]:
     return log_q - log_scale, np.exp(level - np.maximum(logs, level)), log_scale
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@reordering_kernel
 def _tilted_wins(log_q: Floats, discount: Floats, j: int, log_factorial: Floats) -> float:
     """E_q[j wins, times discount_i^(N_j - N_i) for each rival i], which is P(j wins) / Z^k.
 

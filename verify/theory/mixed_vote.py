@@ -4,9 +4,9 @@ import math
 from functools import lru_cache
 
 import numpy as np
-from numba import njit
 
 from verify.base import Floats, Ints
+from verify.compiled import kernel, reordering_kernel
 
 _MOST_WORK = 200_000
 _LANES = 32  # points that go through the recursion side by side
@@ -60,7 +60,7 @@ def _tallies(k: int, classes: int) -> tuple[Ints, Ints, Floats]:
     return starts, np.vstack(children), leads / leads.sum(axis=1, keepdims=True)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@reordering_kernel
 def _recurse(
     neighbours: Floats, losses: Floats, starts: Ints, children: Ints, shares: Floats
 ) -> Floats:
@@ -95,7 +95,7 @@ def _recurse(
     return out
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _transpose(rows: Floats, out: Floats) -> None:
     for i in range(rows.shape[0]):
         for j in range(rows.shape[1]):
