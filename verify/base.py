@@ -3,8 +3,11 @@
 import difflib
 import hashlib
 import math
+import os
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from numbers import Real
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,6 +17,8 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Rng = np.random.Generator
 V = TypeVar("V")
+
+_SIGNS = (("±", "+/-"), ("─", "-"), ("…", "..."))
 
 
 class InputError(ValueError):
@@ -56,6 +61,24 @@ def one_of(name: str, value: Any, allowed: Iterable[str]) -> str:
     nearest = difflib.get_close_matches(str(value).lower(), options, n=1)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     raise InputError(f"{name} is {value!r}.{hint} Use one of: {', '.join(options)}.")
+
+
+def expanded(path: str | Path) -> Path:
+    """The path with a leading ~ replaced by the home folder, if there is such a home."""
+    return Path(os.path.expanduser(path))
+
+
+def require_no_utf_16(path: Path) -> None:
+    """Windows PowerShell saves text so, and a parser then complains of null bytes."""
+    if b"\0" in path.read_bytes()[:100]:
+        raise InputError(f"{path} is saved as UTF-16, or is not text. Save it as UTF-8.")
+
+
+def printable(text: str) -> str:
+    """The text in characters that standard output can take."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    spelled = {ord(sign): plain for sign, plain in _SIGNS if not sign.encode(encoding, "ignore")}
+    return text.translate(spelled).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def as_rng(rng: Any) -> Rng | None:

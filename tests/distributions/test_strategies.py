@@ -183,7 +183,8 @@ def test_samples_ignore_profiles_ci_and_the_literals_of_loaded_modules(tmp_path)
     (tmp_path / "literals.py").write_text(f"VALUES = {literals}")
     code = (
         "import literals, hypothesis as h, verify.strategies as s;"
-        "h.settings.register_profile('odd', max_examples=1, phases=[], verbosity='debug');"
+        "loud = h.Verbosity.debug;"
+        "h.settings.register_profile('odd', max_examples=1, phases=[], verbosity=loud);"
         "h.settings.load_profile('odd'); print(s.sample_laws(70, 3))"
     )
     env = os.environ | {"CI": "true", "PYTHONHASHSEED": "5"}

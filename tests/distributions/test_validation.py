@@ -145,10 +145,11 @@ def test_a_point_outside_the_support_is_shown():
         check(mine(stats.norm(2), stats.expon()))
 
 
-@pytest.mark.parametrize("law", [Triangular(a=0, b=1)(), stats.vonmises(1)])
-def test_scipy_laws_that_can_be_wrong_are_tested(law):
+def test_a_users_scipy_law_can_be_wrong():
     with pytest.raises(InputError, match="disagrees with its density"):
-        check(law)
+        check(Triangular(a=0, b=1)())
+    with pytest.raises(InputError, match="periodic"):
+        check(stats.vonmises(1))
 
 
 def test_a_faulty_part_is_found_however_rare_and_deep():

@@ -1,6 +1,6 @@
 """Building blocks that make laws from papers short to write."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -18,14 +18,21 @@ def mixture(laws: Iterable[Any], weights: ArrayLike | None = None) -> Mixture:
     return weighted(laws, weights, "laws", "weights")
 
 
-def weighted(laws: Iterable[Any], weights: ArrayLike | None, what: str, shares: str) -> Mixture:
+def weighted(laws: Iterable[Any], weights: Any, what: str, shares: str) -> Mixture:
     """`mixture`, with the two arguments' names for its messages."""
+    keys = list(laws) if isinstance(laws, Mapping) else []
+    if set(keys) == set(range(len(keys))):  # labels that are class numbers keep their meaning
+        keys.sort()
+    if isinstance(laws, Mapping):
+        laws = [laws[key] for key in keys]
     parts = [as_law(law) for law in laws] if isinstance(laws, Iterable) else []
     if not parts:
         raise InputError(f"{what} is {laws!r}. Give a list of laws.")
     dims = [part.dim for part in parts]
     if len(set(dims)) > 1:
         raise InputError(f"The {what} have different dimensions, {dims}. Give them all the same.")
+    if hasattr(weights, "keys"):  # a dict, or a pandas Series, which is ordered by frequency
+        weights = _in_order(shares, dict(weights), keys or list(range(len(parts))), bool(keys))
     w = np.full(len(parts), 1 / len(parts)) if weights is None else _numbers(shares, weights)
     if w.shape != (len(parts),) or w.min() <= 0:
         raise InputError(
@@ -51,6 +58,14 @@ def affine(law: Any, matrix: ArrayLike = 1.0, shift: ArrayLike = 0.0) -> Affine:
     if b.shape not in ((), (d,)):
         raise InputError(f"shift is {b.tolist()}. Use one number, or {d}.")
     return Affine(base, a, np.zeros(d) + b)
+
+
+def _in_order(name: str, weights: dict[Any, Any], keys: list[Any], must_match: bool) -> list[Any]:
+    if set(weights) == set(keys):
+        return [weights[key] for key in keys]
+    if must_match:
+        raise InputError(f"{name} has the keys {list(weights)}. Use those of the laws: {keys}.")
+    return list(weights.values())
 
 
 def _numbers(name: str, value: ArrayLike) -> Floats:

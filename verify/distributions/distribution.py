@@ -1,16 +1,19 @@
 """The joint law of a point X and its class Y."""
 
+import io
+import pickle
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any
+from typing import Any, SupportsIndex
 
+import cloudpickle
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from verify.base import Floats, InputError, Ints, Rng, as_rng, one_of, whole_number
 from verify.distributions import blocks, labels
-from verify.distributions.adapters import as_law
+from verify.distributions.adapters import FIT_A_DENSITY, as_law, is_data
 from verify.distributions.laws import Independent, Law, Spherical, log_shares
 from verify.distributions.posterior import CheckedPosterior
 
@@ -53,9 +56,9 @@ class Distribution:
 
     @classmethod
     def from_classes(
-        cls, classes: Iterable[Any], priors: ArrayLike | None = None, name: str | None = None
+        cls, classes: Iterable[Any], priors: Any = None, name: str | None = None
     ) -> "Distribution":
-        """One law of X for each class. The priors are equal unless given."""
+        """One law of X for each class, in a list or a dict. The priors are equal unless given."""
         marginal = blocks.weighted(classes, priors, "classes", "priors")
 
         def log_posterior(x: Floats, strict: bool) -> Floats:
@@ -155,15 +158,29 @@ class Distribution:
             raise InputError(f"x has shape {np.shape(x)}. Use shape (n, {self.dim}), with n >= 1.")
         return points
 
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        """A law is made of lambdas and of functions from files, which plain pickle refuses."""
+        _Pickler(data := io.BytesIO()).dump(self)
+        return pickle.loads, (data.getvalue(),)
+
     def __repr__(self) -> str:
         summary = f"<Distribution {self.name!r}: d = {self.dim}, {self.n_classes} classes>"
         return self.recipe or summary
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, Distribution):
+            return object.__reduce_ex__(value, pickle.HIGHEST_PROTOCOL)
+        return super().reducer_override(value)
 
 
 def require_distribution(dist: Any) -> Distribution:
     """`dist` itself, or an error that says how to get one."""
     if isinstance(dist, Distribution):
         return dist
+    if is_data(dist):
+        raise InputError(f"dist is an array of data, but a law is needed. {FIT_A_DENSITY}")
     raise InputError(
         f"dist is {dist!r}. Use a Distribution: catalogue[name], Distribution.from_classes(...) "
         "or Distribution.from_posterior(...)."

@@ -8,9 +8,11 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
-from verify.base import Floats, Rng
+from verify.base import Floats, InputError, Rng
 
-_MOST_STRATA = 64
+LOG_POLE = 710.0  # log f at a point that rounding put on a pole: above the log of any float
+
+_MOST_STRATA = 100  # so that each class can be one
 _BLOCK = 8192  # rows at a time, so that a mixture of many parts stays in the cache
 
 
@@ -44,6 +46,7 @@ class Law(ABC):
 
     dim: int
     cube_dim: int = 0  # the uniform coordinates that `from_cube` takes
+    misplaced: float = 0.0  # the mass that its sampler may put in the wrong place
 
     @abstractmethod
     def sample(self, n: int, rng: Rng) -> Floats:
@@ -133,12 +136,29 @@ class Logistic(Law):
         return logs
 
 
+class Uniform(Law):
+    """Independent coordinates, each uniform from 0 to 1."""
+
+    def __init__(self, dim: int) -> None:
+        self.dim = self.cube_dim = dim
+
+    def sample(self, n: int, rng: Rng) -> Floats:
+        return rng.random((n, self.dim))
+
+    def from_cube(self, u: Floats, rng: Rng) -> Floats:
+        return u
+
+    def log_density(self, x: Floats) -> Floats:
+        # Affine coordinates can round a point on the edge to just beyond it.
+        return np.where((abs(x - 0.5) <= 0.5 + 1e-15).all(axis=1), 0.0, -np.inf)
+
+
 class Affine(Law):
     """The law of matrix @ X + shift."""
 
     def __init__(self, base: Law, matrix: Floats, shift: Floats) -> None:
         self.base, self.matrix, self.shift = base, matrix, shift
-        self.dim, self.cube_dim = base.dim, base.cube_dim
+        self.dim, self.cube_dim, self.misplaced = base.dim, base.cube_dim, base.misplaced
         self.inverse = np.asarray(np.linalg.inv(matrix), float)
         self._log_volume = float(np.linalg.slogdet(matrix)[1])
 
@@ -170,6 +190,7 @@ class Independent(Law):
         self.parts = tuple(parts)
         self.dim = sum(part.dim for part in parts)
         self.cube_dim = sum(part.cube_dim for part in parts)
+        self.misplaced = sum(part.misplaced for part in parts)
 
     def sample(self, n: int, rng: Rng) -> Floats:
         return np.hstack([part.sample(n, rng) for part in self.parts])
@@ -201,6 +222,7 @@ class Mixture(Law):
     def __init__(self, parts: Sequence[Law], weights: Floats) -> None:
         self.parts, self.weights = tuple(parts), weights
         self.dim = parts[0].dim
+        self.misplaced = float(weights @ [part.misplaced for part in parts])
 
     def sample(self, n: int, rng: Rng) -> Floats:
         counts = rng.multinomial(n, self.weights)
@@ -218,6 +240,17 @@ class Mixture(Law):
         return np.concatenate([log_sum(self.log_joint(x[i : i + _BLOCK])) for i in blocks])
 
     def strata(self) -> Sequence[tuple[float, Law]]:
-        pairs = zip(self.weights, self.parts, strict=True)
-        found = [(weight * w, piece) for weight, part in pairs for w, piece in part.strata()]
-        return found if len(found) <= _MOST_STRATA else super().strata()
+        pairs = list(zip(self.weights, self.parts, strict=True))
+        pieces = [(weight * w, piece) for weight, part in pairs for w, piece in part.strata()]
+        return next((s for s in (pieces, pairs) if len(s) <= _MOST_STRATA), super().strata())
+
+
+def elliptical(centre: Floats, shape: Floats, df: float = math.inf) -> Affine:
+    """The normal law with this mean and covariance, or with a finite `df` the multivariate t."""
+    if is_singular(shape):
+        raise InputError(
+            f"The covariance {shape.tolist()} is singular, so X has no density. "
+            "Use a positive definite one."
+        )
+    root = np.asarray(np.linalg.cholesky(shape), float)
+    return Affine(Spherical(len(centre), df), root, np.asarray(centre, float))

@@ -2,13 +2,14 @@
 
 import builtins
 import importlib
+import re
 import runpy
 import sys
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from verify.base import InputError, one_of
+from verify.base import InputError, expanded, one_of, require_no_utf_16
 from verify.distributions.catalogue import by_name, catalogue, names_of, variables_in
 from verify.distributions.distribution import Distribution
 from verify.distributions.user_code import blame
@@ -16,10 +17,8 @@ from verify.distributions.user_code import blame
 
 def split_target(target: str) -> tuple[Path | None, str]:
     """'FILE.py[:NAME]' as (file, NAME or ''), and anything else as (None, target)."""
-    file, found, name = target.partition(".py:")
-    if found:
-        return Path(file + ".py").expanduser(), name
-    return (Path(target).expanduser(), "") if target.endswith(".py") else (None, target)
+    found = re.fullmatch(r"(.*?\.py)(?::(.*))?", target, re.IGNORECASE | re.DOTALL)
+    return (expanded(found[1]), found[2] or "") if found else (None, target)
 
 
 def run_file(path: Path) -> dict[str, Any]:
@@ -74,6 +73,7 @@ def _run(path: Path) -> tuple[dict[str, Any], list[ModuleType]]:
     """What a file defines, and every module that it could have imported from."""
     if not path.is_file():
         raise InputError(f"There is no file {path}. Check the path, or run `knn-verify new NAME`.")
+    require_no_utf_16(path)
     folder, neighbours = path.resolve().parent, dict[str, ModuleType]()
 
     def import_(

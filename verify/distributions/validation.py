@@ -1,25 +1,36 @@
 """Catch a mistake in a law before a long run is spent on it."""
 
 import math
+import time
+import warnings
 from collections.abc import Iterator
 
 import numpy as np
 
 from verify.base import Floats, InputError, stream
-from verify.distributions.adapters import Foreign
 from verify.distributions.agreement import PILOT, disagreement
 from verify.distributions.distribution import Distribution, require_distribution
+from verify.distributions.foreign import Foreign
 from verify.distributions.laws import Affine, Independent, Law, Mixture
 
 FALSE_ALARMS = 1e-6
 _NEEDS_DENSITY = "The theorem needs X to have a density in R^d"
+_COARSEST = 1e-3
+_POINTS_IN_A_CHECK = 5e6  # roughly, for a law that offers no quantiles
 
 
 def validate(dist: Distribution) -> None:
     """Raise an InputError that names the mistake, if the law has one that can be found."""
-    parts = dict(_unproven(require_distribution(dist).marginal, ""))
+    _warn_if_slow(require_distribution(dist))
+    parts = dict(_unproven(dist.marginal, ""))
     for law, place in parts.items():
         _check_sampler(law, f"{place} of {dist.name!r}", FALSE_ALARMS / len(parts))
+    if (coarseness := grain(dist.marginal)) > _COARSEST:
+        raise InputError(
+            f"Floating point makes X discrete in {dist.name!r}: from one float to the next is "
+            f"{min(coarseness, 1):.2g} of its spread. {_NEEDS_DENSITY}. Subtract the offset from "
+            "X, which changes no risk."
+        )
     x = dist.marginal.sample(2000, stream(0, "validation"))
     p = dist.posterior(x)
     if not np.allclose(p[:7], dist.posterior(x[:7]), rtol=0, atol=1e-4):
@@ -29,6 +40,39 @@ def validate(dist: Distribution) -> None:
         )
 
 
+def grain(law: Law) -> float:
+    """The step between floats as a share of the spread, in the coarsest part and direction."""
+    coarsest = 0.0
+    for _, part in law.strata():
+        x = part.sample(101, stream(0, "grain"))
+        steps = np.spacing(abs(x))
+        low, high = np.quantile(x, [0.1, 0.9], axis=0)
+        with np.errstate(all="ignore"):
+            along_axes = (np.median(steps, axis=0) / (high - low)).max()
+            # A law can also be thin along a diagonal, where only its density shows it.
+            signs = stream(0, "grain").choice([-1, 1], x.shape)
+            across = np.median(abs(part.log_density(x + signs * steps) - part.log_density(x)))
+        coarsest = np.fmax(coarsest, np.fmax(along_axes, across))
+    return float(coarsest)
+
+
+def _warn_if_slow(dist: Distribution) -> None:
+    """Time ever more points, until either they are seen to be cheap or they take a while."""
+    for count in (1, 8, 64, 512, 4096):  # the first call may compile or import
+        started = time.thread_time()
+        x = dist.marginal.sample(count, stream(0, "timing"))
+        dist.log_posterior(x, strict=False)
+        seconds = time.thread_time() - started
+        if count > 1 and seconds > 0.2:
+            minutes = seconds / count * _POINTS_IN_A_CHECK / 60
+            warnings.warn(
+                f"{dist.name!r} takes {1000 * seconds / count:.2g} ms to draw and score one point, "
+                f"and a check needs millions. Expect about {minutes:,.0f} minutes.",
+                stacklevel=2,
+            )
+            return
+
+
 def _unproven(law: Law, place: str) -> Iterator[tuple[Foreign, str]]:
     """The parts whose sampler and density are the user's own, and where each one is."""
     if isinstance(law, Affine):
@@ -36,7 +80,7 @@ def _unproven(law: Law, place: str) -> Iterator[tuple[Foreign, str]]:
     elif isinstance(law, Independent | Mixture):
         for index, part in enumerate(law.parts):
             yield from _unproven(part, f"{place}[{index}]")
-    elif isinstance(law, Foreign) and not law.trusted:
+    elif isinstance(law, Foreign):
         yield law, f"{law.name} in part {place}" if place else f"{law.name} in the marginal"
 
 
