@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pytest
 from scipy import integrate, stats
 
@@ -47,6 +48,18 @@ def two_points_case(apart, rare):
     return lambda seed: finite_risk(law, 2, 1, seed), p * rare + 2 * p * rare * wrong
 
 
+def tail_case(dim, *tails):
+    """P(class 1) is 1e-8, and more beyond each (cut, rise), where no plain node falls."""
+
+    def posterior(x):
+        t = x.sum(axis=1) / math.sqrt(dim)
+        return 1e-8 + sum(rise * (np.sign(cut) * t > abs(cut)) for cut, rise in tails)
+
+    law = Distribution.from_posterior(stats.multivariate_normal([0] * dim), posterior)
+    truth = 1e-8 + sum(rise * norm.sf(abs(cut)) for cut, rise in tails)
+    return lambda seed: bayes_risk(law, seed), truth
+
+
 CASES = {
     "lecture": (lambda seed: bayes_risk(catalogue["lecture"], seed), 2 / 3 - math.pi / 8),
     "a step": (lambda seed: bayes_risk(STEP, seed), 0.1 + 0.2 * norm.sf(0.7)),
@@ -54,6 +67,11 @@ CASES = {
     "well separated in d = 5": bayes_case(10, 0.5, 5),
     "rare class": bayes_case(2, 1e-3),
     "very rare class in d = 3": bayes_case(4, 1e-6, 3),
+    "rare and far": bayes_case(8, 1e-6),
+    "rare and far in d = 5": bayes_case(8, 1e-6, 5),
+    "R(1), rare and far": nearest_neighbour_case(8, 1e-6),
+    "two hidden tails": tail_case(2, (5, 0.3), (-5.2, 0.4)),
+    "two hidden tails in d = 20": tail_case(20, (5, 0.3), (-5.2, 0.4)),
     "R(1), well separated": nearest_neighbour_case(10, 0.5),
     "R(1), rare class": nearest_neighbour_case(2, 1e-3),
     "R_100(1), triangle": (
@@ -75,6 +93,13 @@ def covers(case, seeds):
 @pytest.mark.parametrize("case", ["lecture", "a step", "well separated", "rare class"])
 def test_a_few_seeds(case):
     assert covers(case, 10)
+
+
+@pytest.mark.parametrize("case", [c for c in CASES if "far" in c or "hidden" in c])
+def test_a_tail_that_carries_the_integral_is_found(case):
+    estimate, truth = CASES[case]
+    for found in map(estimate, range(3)):
+        assert abs(found.value - truth) <= found.error < 0.2 * truth
 
 
 def test_error_bars_that_are_too_short_are_caught(monkeypatch):

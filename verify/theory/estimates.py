@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from scipy import stats
 
-from verify.base import Floats
+from verify.base import Floats, printable
 
 Tier = Literal["exact", "direct", "far"]
 
@@ -32,7 +32,7 @@ class Estimate:
 
     def __str__(self) -> str:
         flag = "" if self.resolved else ", unresolved"
-        return f"{self.value:.6g} ± {self.error:.2g} ({self.tier}{flag})"
+        return printable(f"{self.value:.6g} ± {self.error:.2g} ({self.tier}{flag})")
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ import numpy as np
 from verify.base import Floats, Rng, stream, whole_number
 from verify.distributions.distribution import Distribution, require_distribution
 from verify.distributions.laws import log_sum
-from verify.distributions.validation import validate
+from verify.distributions.validation import grain, validate
 from verify.theory import limit_vote
-from verify.theory.estimates import Estimate, LogEstimate, half_width, log_minus, unseen
+from verify.theory.estimates import Estimate, LogEstimate, half_width, unseen
 from verify.theory.nodes import Nodes, Quadrature
 
 LARGEST_K = 2000
@@ -60,7 +60,7 @@ class ExactTier:
         rng = stream(self.seed, "risk")
 
         def terms(nodes: Nodes) -> list[Floats]:
-            bayes = nodes.log_weight + _log_bayes(nodes.log_posterior)
+            bayes = nodes.log_terms(_log_bayes)
             return [bayes] if k is None else [bayes, _gap_terms(nodes, [k], rng)[:, 0]]
 
         size, risk = _FIRST_SIZE, _total(map(terms, self._first), _FIRST_SIZE)
@@ -68,7 +68,9 @@ class ExactTier:
             growth = (risk.error / target) ** (1.2 if self.dist.dim <= 2 else 2)
             size = min(_LAST_SIZE, size << min(4, math.ceil(math.log2(growth))))
             risk = _total(map(terms, self._replicates(self.quadrature, size)), size)
-        return Estimate(risk.value, max(risk.error, sys.float_info.min), "exact", risk.resolved)
+        rounding = self.dist.marginal.misplaced + risk.value * grain(self.dist.marginal)
+        error = max(risk.error + rounding, sys.float_info.min)
+        return Estimate(risk.value, error, "exact", risk.resolved)
 
     def floors(self, ks: Sequence[int]) -> dict[int, LogEstimate]:
         """g(k) for each k, from the same nodes."""
@@ -159,8 +161,8 @@ def _total(replicates: Iterable[list[Floats]], size: int) -> LogEstimate:
 
 
 def _summary(parts: list[Floats], size: int) -> Floats:
-    """The logs of the terms' sum, of their squares' sum, and of the most that one cell can vary."""
+    """The logs of the terms' sum, of their squares' sum, and of the most that one cell holds."""
     terms = np.concatenate(parts)
     # A weighted choice of the nodes is random in its own right, and has no cells.
-    steps = [log_minus(part.max(), part.min()) for part in parts if 2 * len(part) > size]
+    steps = [part.max() for part in parts if 2 * len(part) > size]
     return np.array([log_sum(terms), log_sum(2 * terms), max(steps, default=-np.inf)])
