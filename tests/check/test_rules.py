@@ -1,6 +1,7 @@
 """Judging a user's classifier."""
 
 import math
+import random
 
 import numpy as np
 import pytest
@@ -9,7 +10,10 @@ from scipy import stats
 from verify import Distribution, InputError, catalogue, check
 
 pytest.importorskip("sklearn")
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import ExtraTreeClassifier
 
@@ -56,9 +60,65 @@ def test_a_classifier_with_k_is_judged_on_its_divergence_too():
     assert check(GAUSSIANS, Fixed(2), up_to=1000).verdicts["k_diverges"].outcome == "inconclusive"
 
 
-def test_a_randomised_classifier_follows_the_seed():
-    one, two = (check(CURVED, ExtraTreeClassifier(), up_to=1000) for _ in range(2))
-    assert one == two
+class Guesser:
+    def fit(self, X, y):
+        pass
+
+    def predict(self, X):
+        return np.random.randint(2, size=len(X)) * random.randrange(2)  # noqa: NPY002
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        ExtraTreeClassifier(),
+        GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [3, 5]}, cv=KFold(3, shuffle=True)),
+        Guesser(),
+    ],
+    ids=["its own seed", "a splitter's seed", "the global generators"],
+)
+def test_a_randomised_classifier_follows_the_seed(rule):
+    before = random.getstate()
+    assert check(CURVED, rule, up_to=1000) == check(CURVED, rule, up_to=1000)
+    assert random.getstate() == before
+
+
+def test_classes_keep_their_numbers_when_one_is_missing():
+    law = Distribution.from_classes([stats.norm(m) for m in (0, 1, 2)], [0.5, 0.001, 0.499])
+    rule = LogisticRegression(class_weight={0: 1, 1: 30, 2: 1})
+    assert check(law, rule, up_to=1000).ladder[0].excess.value < 0.03  # 0.19 if renumbered
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(
+    ("rule", "cause"),
+    [
+        (QuadraticDiscriminantAnalysis(), "class"),
+        (CalibratedClassifierCV(LogisticRegression()), "class"),
+        (KNeighborsClassifier(151), "n_neighbors"),
+    ],
+)
+def test_a_rung_that_cannot_be_fitted_is_reported_and_the_rest_go_on(rule, cause):
+    law = Distribution.from_classes([stats.norm(), stats.norm(2)], [0.97, 0.03])
+    result = check(law, rule, up_to=3000)
+    first, *_, top = result.ladder
+    assert (first.status, first.excess, top.status) == ("not fitted", None, "simulated")
+    assert cause in first.reason
+    assert "Not fitted at n = 10^2" in str(result)
+    assert result.plot().axes
+
+
+def test_nothing_is_supported_unless_the_top_rungs_were_fitted():
+    def small_only(n):
+        return LogisticRegression(C=1 if n < 3000 else -1)
+
+    assert check(GAUSSIANS, small_only, up_to=3000).outcome == "inconclusive"
+
+
+@pytest.mark.parametrize("k", [np.arange(3), None, "auto", math.nan])
+def test_a_k_that_is_not_one_number_is_not_judged(k):
+    rule = type("Local", (LogisticRegression,), {"k_": k})
+    assert list(check(GAUSSIANS, rule, up_to=1000).verdicts) == ["risk_converges"]
 
 
 def test_a_class_too_rare_to_appear_does_not_stop_the_fit():
@@ -69,10 +129,8 @@ def test_a_class_too_rare_to_appear_does_not_stop_the_fit():
 def test_mistakes_are_named():
     with pytest.raises(InputError, match="Use a classifier"):
         check(GAUSSIANS, LinearRegression(), up_to=1000)
-    with pytest.raises(
-        InputError, match=r"on 100 points .*a function from n.* raised ValueError.*n_neighbors"
-    ):
-        check(GAUSSIANS, KNeighborsClassifier(101), up_to=1000)
+    with pytest.raises(InputError, match=r"on 1,000 points, raised ValueError.*n_neighbors"):
+        check(GAUSSIANS, KNeighborsClassifier(1001), up_to=1000)
     with pytest.raises(InputError, match="fitted on whole samples"):
         check(GAUSSIANS, LogisticRegression(), up_to="1e100")
     with pytest.raises(InputError, match="belong to the paper's rule"):

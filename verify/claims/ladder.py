@@ -25,7 +25,7 @@ class Rung:
     n: str
     log10_n: float
     tier: Tier
-    status: str  # "simulated", or in the far tier "coincides" or "too costly"
+    status: str  # "simulated" or "not fitted", or in the far tier "coincides" or "too costly"
     cap: int | None  # None once it is too large for JSON
     log10_cap: float
     floor: Estimate | None  # g(C_n)
@@ -34,6 +34,7 @@ class Rung:
     k_star_above: int | None = None  # what the far tier shows k* to exceed
     loo: Estimate | None = None  # L_n(k*)
     fixed: Mapping[str, Estimate] = field(default_factory=lambda: FrozenMap({}))  # R_n(k) - R*
+    reason: str = ""  # why a classifier was not fitted
 
 
 def mean_over_sets(values: Floats, slack: float = 0.0, if_equal: float = 0.0) -> Estimate:
@@ -66,6 +67,8 @@ def direct_row(rung: DirectRung, cap: Cap, limits: Limits) -> Rung:
 
 
 def estimator_row(rung: EstimatorRung, cap: Cap, limits: Limits) -> Rung:
+    if rung.not_fitted:
+        return _row(rung.n, cap(rung.n), limits, status="not fitted", reason=rung.not_fitted)
     k_star = None if rung.chosen is None else mean_k(rung.chosen)
     excess = mean_over_sets(rung.excess, if_equal=unseen(rung.test_points))
     return _row(rung.n, cap(rung.n), limits, excess=excess, k_star=k_star)

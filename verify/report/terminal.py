@@ -8,6 +8,7 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from verify.base import printable
 from verify.distributions.distribution import CONDITIONS, Distribution
 from verify.report import text
 from verify.report.headline import headline, problems
@@ -43,6 +44,9 @@ def check(result: Data) -> RenderableType:
     parts.append(_ladder(result))
     if any(rung["status"] == "coincides" for rung in result["ladder"]):
         parts += [Text("far = exact: the neighbours equal x in floating point.", "dim"), ""]
+    for rung in result["ladder"]:
+        if rung["status"] == "not fitted":
+            parts += [Text(f"Not fitted at n = {rung['n']}. {rung['reason']}", "yellow"), ""]
     parts.append(_findings((name, v["outcome"], _why(v)) for name, v in result["verdicts"].items()))
     parts.append("")
     if checks := result["exact_checks"].values():
@@ -100,7 +104,7 @@ def laws(catalogue: Mapping[str, Distribution]) -> RenderableType:
 
 def as_text(shown: RenderableType) -> str:
     lines = _record(shown).export_text().splitlines()
-    return "\n".join(line.rstrip() for line in lines)
+    return printable("\n".join(line.rstrip() for line in lines))
 
 
 def as_html(shown: RenderableType) -> str:

@@ -60,8 +60,8 @@ def k_star(rung: Data) -> str:
 
 def evidence(rung: Data) -> str:
     """Which tier a rung belongs to, and how it was found."""
-    names = {"simulated": rung["tier"], "coincides": "far = exact", "too costly": "too costly"}
-    return str(names[rung["status"]])
+    names = {"simulated": rung["tier"], "coincides": "far = exact"}
+    return str(names.get(rung["status"], rung["status"]))
 
 
 def outside_hypotheses(result: Data) -> str:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from importlib.metadata import version
+from itertools import takewhile
 from typing import Any
 
 from verify.base import FrozenMap, InputError, whole_number
@@ -144,14 +145,21 @@ def _judge_estimator(
     cap, plan = Cap.log_power(), replace(plan, far=())
     exact, limits = exact_limits(dist, cap, plan, seed, _BENCHMARK_KS)
     rungs = estimators.climb(exact.quadrature, rule, plan, seed, progress)
-    excesses = [direct.Excess(rung.n, rung.excess, rung.test_points) for rung in rungs]
+    # Only an unbroken run of rungs up to the top can show where the rule is going.
+    fitted = list(takewhile(lambda rung: not rung.not_fitted, reversed(rungs)))[::-1]
+    excesses = [direct.Excess(rung.n, rung.excess, rung.test_points) for rung in fitted]
     stall, found = stalled(plan.direct, cap), {}
-    if rungs[-1].chosen is not None:
-        found["k_diverges"] = stall or direct.k_diverges(rungs, cap)
+    if len(fitted) < 2:
+        refused = show_size(rungs[-1 - len(fitted)].n)
+        reason = f"The rule was not fitted at n = {refused}, and the top two sizes are needed."
+        stall = TierVerdict("inconclusive", reason)
+    if any(rung.chosen is not None for rung in rungs):
+        found["k_diverges"] = stall or direct.k_diverges(fitted, cap)
     risk = stall or direct.risk_converges(excesses, cap, limits)
     if risk.outcome == "supported":
         risk = direct.still_falls(excesses, limits) or risk
-    found["risk_converges"] = replace(risk, reach=direct.beaten(excesses, limits))
+    reach = direct.beaten(excesses, limits) if fitted else None
+    found["risk_converges"] = replace(risk, reach=reach)
     caveat = f"This is evidence up to n = {show_size(plan.direct[-1])} only."
     verdicts = {
         claim: combine(claim, {"direct": replace(tier, reason=f"{tier.reason} {caveat}")})
