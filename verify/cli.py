@@ -1,9 +1,13 @@
 """The `knn-verify` command. Each command imports what it needs, so that --help is instant."""
 
 import json
+import os
 import shlex
+import sys
+import traceback
+import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -23,7 +27,7 @@ app = typer.Typer(
 
 EXIT_CODES = {"supported": 0, "contradicted": 1, "inconclusive": 3}
 STUDY_EXIT_CODES = {"passed": 0, "contradicted": 1, "failed": 1, "regressed": 1, "unfinished": 3}
-BAD_INPUT = 2
+BAD_INPUT, CRASH = 2, 4
 
 Law = Annotated[
     str,
@@ -38,7 +42,36 @@ Distance = Annotated[str, Option(help="euclidean, manhattan or chebyshev.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
-@app.command()
+def command(name: str | None = None) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return lambda function: app.command(name)(_exit_codes()(function))
+
+
+@contextmanager
+def _exit_codes() -> Iterator[None]:
+    """Python ends a crash with 1, which here means "contradicted"."""
+    try:
+        from verify.base import InputError
+
+        try:
+            with warnings.catch_warnings():
+                warnings.showwarning = lambda message, *_, **__: _say(f"Warning: {message}")
+                yield
+        except (InputError, OSError) as error:
+            _say(f"Error: {error}")
+            raise typer.Exit(BAD_INPUT) from None
+    except typer.Exit:
+        raise
+    except (Exception, SystemExit):
+        _say(f"{traceback.format_exc()}knn-verify crashed, and has given no verdict.")
+        raise typer.Exit(CRASH) from None
+
+
+def _path(text: str) -> Path:
+    """A shell leaves ~ alone in quotes and after =."""
+    return Path(os.path.expanduser(text))
+
+
+@command()
 def check(
     law: Law,
     effort: Effort = "standard",
@@ -55,8 +88,8 @@ def check(
 ) -> None:
     """Judge the theorem on one law.
 
-    Exits with 0 if every claim is supported, 1 if one is contradicted, 2 for bad input, and 3
-    otherwise.
+    Exits with 0 if every claim is supported, 1 if one is contradicted, 2 for bad input, 3 if
+    one is inconclusive, and 4 for a crash.
     """
     with working(f"Checking {law}") as progress:
         from verify import api
@@ -75,11 +108,14 @@ def check(
     raise typer.Exit(EXIT_CODES[result.outcome])
 
 
-@app.command()
+@command()
 def report(
-    out: Annotated[Path, Option(metavar="DIR", help="The folder for the report and its store.")],
+    out: Annotated[
+        Path, Option(metavar="DIR", parser=_path, help="The folder for the report and its store.")
+    ],
     study: Annotated[
-        Path | None, Argument(metavar="[STUDY.toml]", help="Without one, a small study runs.")
+        Path | None,
+        Argument(metavar="[STUDY.toml]", parser=_path, help="Without one, a small study runs."),
     ] = None,
     jobs: Annotated[int | None, Option(help="Local workers. The default is every core.")] = None,
     scheduler: Annotated[
@@ -88,35 +124,40 @@ def report(
     seed: Annotated[int | None, Option(help="In place of the study's seed.")] = None,
     stored: Annotated[
         Path | None,
-        Option("--from", help="Run nothing: rebuild from a run's folder or its results.json."),
+        Option(
+            "--from",
+            metavar="PATH",
+            parser=_path,
+            help="Run nothing: rebuild from a run's folder or its results.json.",
+        ),
     ] = None,
     publish: Annotated[
-        Path | None, Option(metavar="DIR", help="Also put a compact copy, with no store, here.")
+        Path | None,
+        Option(metavar="DIR", parser=_path, help="Also put a compact copy, with no store, here."),
     ] = None,
 ) -> None:
     """Run or resume a study, and write DIR/index.html and DIR/results.json.
 
     Exits with 1 for a contradiction, a failed law or a regression, 2 for bad input or a full disk,
-    3 if the time budget ran out, and 0 otherwise.
+    3 if the time budget ran out, 4 for a crash, and 0 otherwise.
     """
-    with _reporting_bad_input():
-        from verify import reporting
-        from verify.base import InputError
-        from verify.report import progress, terminal
+    from verify import reporting
+    from verify.base import InputError
+    from verify.report import progress, terminal
 
-        if stored is None:
-            with progress.shown() as show:
-                results = reporting.run_study(study, out, publish, jobs, scheduler, seed, show)
-        elif (study, jobs, scheduler, seed) == (None,) * 4:
-            results = reporting.rebuild(stored, out, publish)
-        else:
-            raise InputError("--from runs nothing. Drop STUDY, --jobs, --scheduler and --seed.")
+    if stored is None:
+        with progress.shown() as show:
+            results = reporting.run_study(study, out, publish, jobs, scheduler, seed, show)
+    elif (study, jobs, scheduler, seed) == (None,) * 4:
+        results = reporting.rebuild(stored, out, publish)
+    else:
+        raise InputError("--from runs nothing. Drop STUDY, --jobs, --scheduler and --seed.")
     _show(terminal.study(results))
-    typer.echo(f"The report is {out / 'index.html'}")
+    _print(f"The report is {out / 'index.html'}")
     raise typer.Exit(STUDY_EXIT_CODES[results["summary"]["outcome"]])
 
 
-@app.command()
+@command()
 def risk(
     law: Law,
     n: Annotated[str, Option(help="The sample size, such as 5000 or 1e100.")],
@@ -134,10 +175,10 @@ def risk(
             f"R({k}) = {limit_risk(dist, k, seed)}",
             f"R* = {bayes_risk(dist, seed)}",
         ]
-    typer.echo("\n".join(lines))
+    _print("\n".join(lines))
 
 
-@app.command()
+@command()
 def needed(
     law: Law,
     tolerance: Annotated[float, Option(help="A share of the Bayes risk.")] = 0.01,
@@ -151,10 +192,10 @@ def needed(
         from verify import data_needed
 
         found = data_needed(_load(law), tolerance, cap, seed, effort=effort, distance=distance)
-    typer.echo(found)
+    _print(str(found))
 
 
-@app.command()
+@command()
 def caps(
     law: Law,
     cap: Annotated[list[str] | None, Option(help="Repeat for each cap to compare.")] = None,
@@ -173,7 +214,7 @@ def caps(
     _show(found.to_dict() if as_json else found)
 
 
-@app.command()
+@command()
 def lemmas(law: Law, seed: Seed = 0, as_json: AsJson = False) -> None:
     """Test the paper's lemmas on one law. Exits with 1 if one is contradicted."""
     with working(f"Testing the lemmas on {law}"):
@@ -186,7 +227,7 @@ def lemmas(law: Law, seed: Seed = 0, as_json: AsJson = False) -> None:
     raise typer.Exit(any(lemma["outcome"] == "contradicted" for lemma in found.values()))
 
 
-@app.command()
+@command()
 def faults(law: Law, seed: Seed = 0, as_json: AsJson = False) -> None:
     """Plant faults on one law. Exits with 1 if one changes the result and is missed."""
     with working(f"Planting faults on {law}"):
@@ -199,52 +240,36 @@ def faults(law: Law, seed: Seed = 0, as_json: AsJson = False) -> None:
     raise typer.Exit(any(text.fate(fault) == "missed" for fault in found.values()))
 
 
-@app.command("list")
+@command("list")
 def list_laws() -> None:
     """Show the catalogue."""
-    with _reporting_bad_input():
-        from verify import catalogue
-        from verify.report import terminal
+    from verify import catalogue
+    from verify.report import terminal
 
-        _show(terminal.laws(catalogue))
+    _show(terminal.laws(catalogue))
 
 
-@app.command()
+@command()
 def new(name: Annotated[str, Argument(help="The law's name; NAME.py is written.")]) -> None:
     """Write a file with a working law, to edit."""
-    with _reporting_bad_input():
-        from verify.starter import write_starter
+    from verify.starter import write_starter
 
-        path = write_starter(Path(name))
-    typer.echo(f"Wrote {path}. Edit it, then run: knn-verify check {shlex.quote(str(path))}")
+    path = write_starter(_path(name))
+    _print(f"Wrote {path}. Edit it, then run: knn-verify check {shlex.quote(str(path))}")
 
 
 @contextmanager
 def working(title: str) -> Iterator[Callable[[float], None]]:
     """Show progress on a terminal, and keep what users' code prints out of the result."""
-    import sys
-    from contextlib import redirect_stdout
-
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import Progress
 
     console = Console(stderr=True)
     bar = Progress(console=console, transient=True, disable=not console.is_terminal)
-    with _reporting_bad_input(), bar, redirect_stdout(sys.stderr):
+    with bar, redirect_stdout(sys.stderr):
         task = bar.add_task(escape(title[:60]), total=1)
         yield lambda share: bar.advance(task, share)
-
-
-@contextmanager
-def _reporting_bad_input() -> Iterator[None]:
-    from verify.base import InputError
-
-    try:
-        yield
-    except (InputError, OSError) as error:
-        typer.echo(f"Error: {error}", err=True)
-        raise typer.Exit(BAD_INPUT) from None
 
 
 def _load(law: str) -> "Distribution":
@@ -272,6 +297,18 @@ def _show(result: Any) -> None:
     from rich.console import Console
 
     if isinstance(result, dict):
-        typer.echo(json.dumps(result, indent=2, allow_nan=False))
-    else:
-        Console(width=None if Console().is_terminal else 100).print(result)
+        return _print(json.dumps(result, indent=2, allow_nan=False))
+    console = Console(width=None if Console().is_terminal else 100)
+    with console.capture() as shown:
+        console.print(result)
+    _print(shown.get().removesuffix("\n"))
+
+
+def _print(text: str) -> None:
+    from verify.base import printable
+
+    print(printable(text), flush=True)
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr)

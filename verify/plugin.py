@@ -1,6 +1,5 @@
 """The pytest plugin. Every pytest run loads it, so it imports nothing heavy until it is used."""
 
-import sys
 from collections import Counter
 from collections.abc import Callable
 from functools import cache
@@ -27,23 +26,25 @@ def theorem_tests(
     `options` go to `check`. An inconclusive claim is skipped, and listed in the summary.
     """
     from verify import InputError, check
-    from verify.claims.verdicts import CLAIMS
     from verify.distributions.distribution import require_distribution
-    from verify.distributions.loading import load
 
-    folder = Path(sys._getframe(1).f_globals.get("__file__", "")).parent
-    found: list[Distribution] = []
-    for law in laws:
-        is_target = isinstance(law, str | Path)
-        found += load(str(law), folder).values() if is_target else [require_distribution(law)]
-    if not found:
+    if not laws:
         raise InputError("theorem_tests was given no law, so nothing would be checked. Give one.")
+    given = [law if isinstance(law, str | Path) else require_distribution(law) for law in laws]
 
     @cache
     def checked(law: "Distribution", effort: str, seed: int) -> "Judgement":
         return check(law, effort=effort, seed=seed, **options)
 
-    def test(law: "Distribution", claim: str, pytestconfig: Any, record_verdict: Record) -> None:
+    def test(
+        _self: Any = None,  # in a test class
+        /,
+        *,
+        law: "Distribution",
+        claim: str,
+        pytestconfig: Any,
+        record_verdict: Record,
+    ) -> None:
         chosen = pytestconfig.option
         own_seed = seed if chosen.knn_seed is None else chosen.knn_seed
         result = checked(law, chosen.knn_effort or effort, own_seed)
@@ -56,9 +57,25 @@ def theorem_tests(
         if verdict.outcome != "supported":
             pytest.fail(f"{verdict}\n\n{result}", pytrace=False)
 
-    pytest.mark.parametrize("law", found, ids=[law.name for law in found])(test)
-    pytest.mark.parametrize("claim", list(CLAIMS))(test)
+    vars(test)[_KEY] = given
     return test
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    """Only now is the test file known, from which the paths of `theorem_tests` start."""
+    given = getattr(metafunc.function, _KEY, None)
+    if not isinstance(given, list):
+        return
+    from verify.claims.verdicts import CLAIMS
+    from verify.distributions.loading import load
+
+    folder, laws = metafunc.definition.path.parent, list["Distribution"]()
+    for law in given:
+        laws += load(str(law), folder).values() if isinstance(law, str | Path) else [law]
+    names = [law.name for law in laws]
+    ids = [f"{name}#{i}" if names.count(name) > 1 else name for i, name in enumerate(names)]
+    metafunc.parametrize("law", laws, ids=ids)
+    metafunc.parametrize("claim", list(CLAIMS))
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import shlex
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from joblib import cpu_count
@@ -15,7 +16,7 @@ from verify.report.canvas import as_svg
 from verify.report.page import page
 from verify.report.text import MARK, Data
 from verify.study import running, spec
-from verify.study.planning import plan
+from verify.study.planning import mistakes_in_depth, plan
 from verify.study.record import record
 from verify.study.store import RUN_FORMAT, Store, as_json, packed, read_run, write
 
@@ -36,11 +37,13 @@ def run_study(
 ) -> Data:
     """Run or resume the study in `path`, or the built-in one. Returns what results.json holds."""
     started = time.monotonic()
-    study = spec.read(path) if path else spec.BUILT_IN
-    study = study if seed is None else replace(study, seed=spec.checked_seed(seed))
     workers = cpu_count() if jobs is None else whole_number("--jobs", jobs, 1, 1024)
+    folder = path.parent if path else Path()
+    examine = partial(mistakes_in_depth, folder=folder, workers=workers)
+    study = spec.read(path, examine) if path else spec.BUILT_IN
+    study = study if seed is None else replace(study, seed=spec.checked_seed(seed))
     _require_ours(out, publish)
-    agenda, store = plan(study, path.parent if path else Path(), workers), Store(out)
+    agenda, store = plan(study, folder, workers), Store(out)
     words = ["knn-verify", "report", *([str(path)] if path else []), "--seed", str(study.seed)]
     with store.locked():
         next(store.runs(), None)  # a history that cannot be read is better found now

@@ -28,7 +28,7 @@ law = Distribution.from_classes([one_cluster, two_clusters], priors=[0.5, 0.5], 
 
 def write_starter(name: Path) -> Path:
     """Write NAME.py, never over an existing file, and return its path."""
-    stem = name.name.removesuffix(".py")
+    stem = name.stem if name.suffix.lower() == ".py" else name.name
     if not stem.strip(". "):
         raise InputError(f"NAME is {str(name)!r}. Use a name such as my_law.")
     path = name.with_name(f"{stem}.py")

@@ -1,10 +1,13 @@
+import io
 import json
+import os
 import subprocess
 import sys
 
 import pytest
 from typer.testing import CliRunner
 
+from tests.study.support import STORED, two_normals
 from verify import api, catalogue, strategies
 from verify.cli import app
 from verify.study.faults import FAULTS
@@ -74,6 +77,7 @@ def test_the_other_commands():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
+        (["check"], "Missing argument"),
         (["check", "lectur"], "Did you mean 'lecture'"),
         (["check", "missing.py"], "There is no file missing.py"),
         (["check", "lecture", "--effort", "hard"], "effort is 'hard'"),
@@ -103,3 +107,52 @@ def test_new_never_overwrites(tmp_path):
 def test_starting_up_loads_no_numerical_library(module):
     code = f"import sys, {module}; print(*sorted({{'numpy', 'scipy', 'numba'}} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+
+
+@pytest.mark.parametrize("error", [ZeroDivisionError, MemoryError, SystemExit(1), EOFError])
+def test_a_crash_has_its_own_exit_code(error, monkeypatch):
+    def crash(*_, **__):
+        raise error
+
+    monkeypatch.setattr(api, "check", crash)
+    done = run("check", "lecture")
+    assert done.exit_code == 4
+    assert "Traceback" in done.stderr
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
+def test_any_stream_can_take_the_output(encoding, tmp_path, monkeypatch):
+    (tmp_path / "mine.py").write_text(two_normals(1, "\u03bc = 1"), encoding="utf-8")
+    done = CliRunner(charset=encoding).invoke(app, ["check", "mine.py", "--n", "1000"])
+    assert done.exit_code in (0, 3)
+    assert "\\u03bc = 1" in done.stdout
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), encoding))
+    result = api.check(catalogue["lecture"].named("\u03bc"), up_to=1000)
+    print(result, result.bayes_risk, flush=True)
+    assert sys.stdout.buffer.getvalue().count(b"0.2739") == 2
+
+
+def test_paths_may_start_at_home_and_end_in_capitals(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    (tmp_path / "home").mkdir()
+    (tmp_path / "home" / "LAW.PY").write_text(two_normals(2))
+    (tmp_path / "home" / "s.toml").write_text('distributions = ["~/LAW.PY"]\nsead = 1')
+    assert "R* = 0.1586" in run("risk", "~/LAW.PY", "--n", "1e100", "--k", "1").stdout
+    listed = run("report", "~/s.toml", "--out", "~/out").stderr.split("\n  ")[1:]
+    assert ["sead" in mistake for mistake in listed] == [True]
+    assert run("report", "--from", str(STORED), "--out=~/out").exit_code in (0, 1)
+    assert (tmp_path / "home" / "out" / "index.html").exists()
+
+
+def test_a_law_saved_as_utf_16_is_named_as_such(tmp_path):
+    (tmp_path / "mine.py").write_text(two_normals(1), encoding="utf-16")
+    assert "UTF-16" in run("check", "mine.py").stderr
+
+
+def test_kernels_compile_where_nothing_can_be_cached(tmp_path):
+    (tmp_path / "__pycache__").touch()  # a file in the way stops even root from writing there
+    (tmp_path / "mine.py").write_text(
+        "from verify.compiled import kernel\n@kernel\ndef one(): return 1\nprint(one())"
+    )
+    homeless = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), "__pycache__/x")
+    assert subprocess.check_output([sys.executable, "mine.py"], env=os.environ | homeless) == b"1\n"

@@ -46,6 +46,18 @@ def test_a_contradiction_fails(run):
     assert run(source).parseoutcomes()["failed"] == 3
 
 
+def test_it_works_in_a_class_and_with_unnamed_laws_under_strict(run, pytester):
+    pytester.makeini("[pytest]\nstrict = true")
+    source = (
+        "from scipy.stats import norm\n"
+        "laws = [Distribution.from_classes([norm(), norm(gap)]) for gap in (1, 2)]\n"
+        "class TestMine:\n"
+        "    test_theorem = theorem_tests(*laws, up_to=1000)"
+    )
+    outcomes = run(source).parseoutcomes()
+    assert outcomes.get("passed", 0) + outcomes.get("skipped", 0) == 8
+
+
 def test_no_law_is_an_error():
     with pytest.raises(InputError, match="no law"):
         theorem_tests()

@@ -1,11 +1,14 @@
 """A study is validated whole, and planned, before any work starts."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from tests.study.support import two_normals
 from verify import InputError, catalogue
+from verify.reporting import run_study
 from verify.study import spec
 from verify.study.planning import plan
 from verify.study.spec import Study
@@ -41,6 +44,12 @@ def test_a_study_saved_on_windows_is_the_same(read):
         ("distributions = [\"valid_law('liner')\"]", "Did you mean 'linear'"),
         ("distributions = [lecture]", "not TOML.*line 1"),
         (b"# caf\xe9", "UTF-8"),
+        ("generated = 1".encode("utf-16"), "UTF-16"),
+        ("generated = 1".encode("utf-16-le"), "UTF-16"),
+        ("seed = 1\ndistributions = [\u201clecture\u201d]", "Line 2 has a curly quote"),
+        ("effort = \u2018quick\u2019", "Line 1 has a curly quote"),
+        ("# \u201cmine\u201d\ngenerated =\u00a01", r"\)\. Line 2 has a no-break space"),
+        ("generated\u200b = 1", "Line 1 has an invisible character"),
         ("", "names no law"),
         ("generated = -1", "generated is -1"),
         ("generated = 1000000", "to 10,000"),
@@ -65,6 +74,23 @@ def test_every_mistake_is_listed_at_once(read):
 def test_a_law_to_study_in_depth_must_be_in_the_study():
     with pytest.raises(InputError, match="Did you mean 'lecture'"):
         plan(Study(("lecture",), in_depth=("lectur",)), Path(), 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "mistakes"),
+    [
+        ('distributions = ["lecture"]\nsead = 1\nin_depth = ["lectur"]', ["sead", "lectur"]),
+        ('distributions = ["riply"]\nin_depth = ["ripley", "nope"]', ["riply", "nope"]),
+        ('distributions = ["lecture"]\nin_depth = ["one", "two"]', ["one", "two"]),
+        ('distributions = ["a.py"]\nsead = 1\nin_depth = ["mine", "mien"]', ["sead", "mien"]),
+    ],
+)
+def test_mistakes_in_depth_are_listed_with_the_others(text, mistakes, tmp_path):
+    (tmp_path / "a.py").write_text(two_normals(1))
+    (tmp_path / "study.toml").write_text(text)
+    with pytest.raises(InputError) as error:
+        run_study(tmp_path / "study.toml", tmp_path / "out")
+    assert re.findall(r" is '(\w+)'", str(error.value)) == mistakes
 
 
 def test_the_nightly_study_takes_the_whole_catalogue():

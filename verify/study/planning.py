@@ -33,10 +33,9 @@ class Agenda:
 def plan(study: Study, folder: Path, workers: int) -> Agenda:
     """`folder` is where the study's paths start."""
     named, unloadable = _named(study, folder, workers)
+    if mistakes := _unknown_in_depth(study, named, unloadable):
+        raise InputError("\n  ".join(["The study is not valid.", *mistakes]))
     deep = list(named)[:_IN_DEPTH] if study.in_depth is None else study.in_depth
-    if unloadable:  # the name may be in a file that failed, which is reported as such
-        deep = [name for name in deep if name in named]
-    deep = [one_of("A name in in_depth", name, named) for name in deep]
     seeded = {"seed": study.seed}
     judged = {**seeded, "effort": study.effort}
     compared = {**judged, "caps": study.caps and list(study.caps)}
@@ -55,6 +54,23 @@ def plan(study: Study, folder: Path, workers: int) -> Agenda:
         if dist.name not in named:
             jobs.append(Job("check", LawRef(dist.name, "generated", dist.recipe), judged))
     return Agenda(study, jobs, unloadable)
+
+
+def mistakes_in_depth(study: Study, folder: Path, workers: int) -> list[str]:
+    """A message for each name in `in_depth` that no law of the study has."""
+    return _unknown_in_depth(study, *_named(study, folder, workers)) if study.in_depth else []
+
+
+def _unknown_in_depth(
+    study: Study, named: dict[str, LawRef], unloadable: dict[str, Failed]
+) -> list[str]:
+    mistakes = []
+    for name in () if unloadable else study.in_depth or ():  # a file that failed may hold it
+        try:
+            one_of("A name in in_depth", name, named)
+        except InputError as error:
+            mistakes.append(str(error))
+    return mistakes
 
 
 def _named(study: Study, folder: Path, workers: int) -> tuple[dict[str, LawRef], dict[str, Failed]]:

@@ -2,12 +2,13 @@
 
 import math
 import tomllib
+import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
-from verify.base import InputError, one_of, whole_number
+from verify.base import InputError, one_of, require_no_utf_16, whole_number
 from verify.distributions.catalogue import catalogue
 from verify.distributions.loading import split_target
 from verify.knn.caps import Cap
@@ -18,6 +19,12 @@ from verify.study.laws import is_recipe
 CATALOGUE = "catalogue"  # stands for every law in it
 MOST_TRIES = 2000
 _LONGEST_MINUTES = 10**6
+_TYPOGRAPHY = {  # by Unicode category
+    **dict.fromkeys(("Pi", "Pf"), 'a curly quote: type a straight one, "'),
+    "Zs": "a no-break space, or another unusual one: type a plain space",
+    "Cf": "an invisible character: type the line again",
+    "Pd": "a long dash: type a plain hyphen",
+}
 
 
 @dataclass(frozen=True)
@@ -48,17 +55,12 @@ BUILT_IN = Study(
 )
 
 
-def read(path: Path) -> Study:
-    """The study in a TOML file. The error lists every mistake in it."""
-    try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except FileNotFoundError:
-        raise InputError(f"There is no study file {path}. Check the path.") from None
-    except ValueError as error:
-        raise InputError(
-            f"{path} is not TOML in UTF-8: {error}. "
-            'The smallest study is: distributions = ["lecture"]'
-        ) from None
+def read(path: Path, examine: Callable[[Study], list[str]] = lambda study: []) -> Study:
+    """The study in a TOML file. The error lists every mistake in it.
+
+    If there are any, `examine` adds those that only loading the laws can show.
+    """
+    table = _table(path)
     readers: dict[str, Callable[[str, Any], Any]] = {
         "distributions": lambda key, value: _each(key, value, lambda t: _target(t, path.parent)),
         "generated": lambda key, value: whole_number(key, value, 0, MOST_LAWS),
@@ -80,6 +82,12 @@ def read(path: Path) -> Study:
     if not (mistakes or study.distributions or study.generated or study.search):
         mistakes.append('It names no law. Add a line such as: distributions = ["lecture"]')
     if mistakes:
+        listed = table.get("distributions")
+        if "distributions" in values:
+            mistakes += examine(study)
+        elif isinstance(listed, list):  # a misspelt name may have meant any of the catalogue's
+            files = [t for t in listed if isinstance(t, str) and split_target(t)[0]]
+            mistakes += examine(replace(study, distributions=(CATALOGUE, *files)))
         raise InputError("\n  ".join([f"{path} is not a valid study.", *mistakes]))
     return study
 
@@ -87,6 +95,30 @@ def read(path: Path) -> Study:
 def checked_seed(seed: Any) -> int:
     """A seed that every JSON parser reads back unchanged."""
     return whole_number("seed", seed, 0, 2**53)
+
+
+def _table(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise InputError(f"There is no study file {path}. Check the path.")
+    require_no_utf_16(path)
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        return tomllib.loads(text)
+    except UnicodeError as error:
+        raise InputError(f"{path} is not in UTF-8: {error}. Save it as UTF-8.") from None
+    except ValueError as error:
+        remedy = _typography(text) or 'The smallest study is: distributions = ["lecture"]'
+        raise InputError(f"{path} is not TOML: {error}. {remedy}") from None
+
+
+def _typography(text: str) -> str:
+    """Name the quotes, spaces and dashes that a word processor or a web page puts in."""
+    found: dict[str, int] = {}
+    for number, line in enumerate(text.splitlines(), 1):
+        for sign in line.partition("#")[0]:
+            if not sign.isascii() and unicodedata.category(sign) in _TYPOGRAPHY:
+                found.setdefault(_TYPOGRAPHY[unicodedata.category(sign)], number)
+    return " ".join(f"Line {number} has {what}." for what, number in found.items())
 
 
 def _each(key: str, value: Any, check: Callable[[str], str]) -> tuple[str, ...]:
