@@ -9,7 +9,7 @@ from benchmarks.peers import peer_seconds, peers_for, vote, with_scipy
 from benchmarks.timing import seconds, show, table
 from verify import AdaptiveKNNClassifier, catalogue, loo_errors
 from verify.base import Floats, Ints
-from verify.knn.search import DISTANCES
+from verify.neighbours.search import DISTANCES
 
 SHAPES = {
     "normal": lambda rng, size: rng.standard_normal(size),

@@ -4,6 +4,8 @@ from hypothesis import given, settings
 
 from verify import catalogue, check, strategies
 from verify.study import jobs
+from verify.theorems.chen_wang import lemmas
+from verify.theorems.claim import Experiment
 
 # Under one seed, every property that uses the same strategy meets the same laws.
 MORE = 5 if settings.get_current_profile_name() == "nightly" else 1
@@ -38,8 +40,10 @@ def replay(command, law, seed):
     return f"\n{law!r}\n{jobs.replay(command, law.recipe or law.name, seed=seed)}"
 
 
-def assert_supported(found, command, law, seed):
-    assert found.outcome == "supported", f"{found}{replay(command, law, seed)}"
+def assert_lemma(number, law, seed):
+    lemma = next(claim for claim in lemmas.LEMMAS if claim.name == number)
+    found = lemma.verdict(lemma.measure(Experiment(law, lemmas.PLAN, seed)))
+    assert found.outcome == "supported", f"{found}{replay('lemmas', law, seed)}"
 
 
 def assert_claim(claim, seed, record_verdict):

@@ -1,7 +1,8 @@
 """Equations (48) and (21): for every fixed k, R_n(k) -> R(k) > R*.
 
 Finite form: for k = 1, 3 and 5, g(k) = R(k) - R* exceeds its error bound, and R_n(k) - R* is
-within 25% of g(k). The test is `fixed_k_gap`, in verify/claims/direct.py and far.py.
+within 25% of g(k).
+The test is in verify/theorems/chen_wang/claims/fixed_k_gap.py.
 """
 
 import pytest

@@ -6,8 +6,8 @@ from scipy import stats
 from properties.common import TARGET, for_laws
 from verify import Distribution, loo_errors
 from verify.base import stream
-from verify.theory.estimates import SURE
-from verify.theory.limits import ExactTier
+from verify.exact.limits import ExactTier
+from verify.statistics.estimate import BARS_FOR_CERTAINTY
 
 K = 9
 
@@ -19,7 +19,7 @@ def sample(law, seed):
 
 def assert_same_limit(law, other, seed):
     one, two = ExactTier(law, seed).risk(3, TARGET), ExactTier(other, seed + 1).risk(3, TARGET)
-    assert abs(one.value - two.value) <= SURE * (one.error + two.error)
+    assert abs(one.value - two.value) <= BARS_FOR_CERTAINTY * (one.error + two.error)
 
 
 @for_laws(8)

@@ -1,8 +1,8 @@
 """Equation (49): k* -> infinity, almost surely.
 
 Finite form: P(k* <= K(n)) < 0.1, where K(n) is half the cap. That the mean of k* rises would
-show nothing, since it rises on pure noise too. The test is `k_diverges`, in
-verify/claims/direct.py and far.py.
+show nothing, since it rises on pure noise too.
+The test is in verify/theorems/chen_wang/claims/k_diverges.py.
 """
 
 import pytest

@@ -3,10 +3,9 @@
 Finite form: over k = 1, 9, 101 and 1,001, g(k) never rises and is at most (M - 1) / sqrt(k e).
 """
 
-from properties.common import assert_supported, for_laws
-from verify.study.lemmas import lemma_1
+from properties.common import assert_lemma, for_laws
 
 
 @for_laws(8)
 def test_the_floor_falls_to_zero(law, seed):
-    assert_supported(lemma_1(law, seed), "lemmas", law, seed)
+    assert_lemma("1", law, seed)

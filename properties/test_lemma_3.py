@@ -4,10 +4,9 @@ Finite form: for the indicator of a half-space and the C_n-th neighbour, that me
 n = 10^4 than at n = 100, by a one-sided test at level 0.01.
 """
 
-from properties.common import assert_supported, for_laws
-from verify.study.lemmas import lemma_3
+from properties.common import assert_lemma, for_laws
 
 
 @for_laws(8)
 def test_a_bounded_function_at_the_neighbours_nears_its_value(law, seed):
-    assert_supported(lemma_3(law, seed), "lemmas", law, seed)
+    assert_lemma("3", law, seed)

@@ -4,10 +4,9 @@ Finite form: for k = 3 and n up to 10^4, a greedy split needs at most q = (k + 1
 groups. From d = 7 that q exceeds n and could not fail, so the laws here have d <= 6.
 """
 
-from properties.common import assert_supported, for_laws
-from verify.study.lemmas import lemma_4
+from properties.common import assert_lemma, for_laws
 
 
 @for_laws(8, dim=(1, 6))
 def test_the_neighbour_sets_split_into_few_disjoint_groups(law, seed):
-    assert_supported(lemma_4(law, seed), "lemmas", law, seed)
+    assert_lemma("4", law, seed)

@@ -4,10 +4,9 @@ Finite form: g(k) has a positive lower bound for k up to 1,061, and at n = 10^10
 P(k* <= 530) < 0.1.
 """
 
-from properties.common import assert_supported, for_laws
-from verify.study.lemmas import lemma_6
+from properties.common import assert_lemma, for_laws
 
 
 @for_laws(5)
 def test_every_floor_is_positive_and_k_diverges(law, seed):
-    assert_supported(lemma_6(law, seed), "lemmas", law, seed)
+    assert_lemma("6", law, seed)

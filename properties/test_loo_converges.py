@@ -1,7 +1,8 @@
 """Equation (16): L_n(k*) -> R*, almost surely.
 
 Finite form: along single growing samples, P(|L_n(k*) - R*| >= g(K(n))) < 0.1, where K(n) is
-half the cap. The test is `loo_converges`, in verify/claims/direct.py and far.py.
+half the cap.
+The test is in verify/theorems/chen_wang/claims/loo_converges.py.
 """
 
 import pytest

@@ -5,13 +5,13 @@ import numpy as np
 from properties.common import TARGET, for_laws
 from verify import finite_risk, loo_errors
 from verify.base import stream
-from verify.theory import bounds
-from verify.theory.estimates import SURE, half_width
-from verify.theory.limits import ExactTier
+from verify.exact import inequalities
+from verify.exact.limits import ExactTier
+from verify.statistics.estimate import BARS_FOR_CERTAINTY, half_width
 
 
 def at_most(small, large, *estimates):
-    return small <= large + SURE * sum(estimate.error for estimate in estimates)
+    return small <= large + BARS_FOR_CERTAINTY * sum(estimate.error for estimate in estimates)
 
 
 @for_laws(8)
@@ -36,7 +36,9 @@ def test_cover_and_hart(law, seed):
     exact = ExactTier(law, seed)
     bayes, one = exact.risk(target=TARGET), exact.risk(1, TARGET)
     assert at_most(bayes.value, one.value, bayes, one)
-    assert at_most(one.value, bounds.cover_hart(bayes.value, law.n_classes), one, bayes, bayes)
+    assert at_most(
+        one.value, inequalities.cover_hart(bayes.value, law.n_classes), one, bayes, bayes
+    )
 
 
 @for_laws(6)
@@ -66,6 +68,6 @@ def test_with_two_classes_the_floor_falls_like_one_over_root_k(law, seed):
     exact = ExactTier(law, seed)
     bayes, one = exact.risk(target=TARGET), exact.risk(1, TARGET)
     for k, g in exact.floors([1, 3, 5, 7, 21, 101, 401]).items():
-        assert at_most(g.value, bounds.gap_at_most(k, 2), g)
-        assert at_most(g.value, bounds.gap_by_nearest_neighbour(k, one.value + one.error), g)
-        assert k < 5 or at_most(g.value, bounds.devroye(k, bayes.value), g, bayes)
+        assert at_most(g.value, inequalities.gap_at_most(k, 2), g)
+        assert at_most(g.value, inequalities.gap_by_nearest_neighbour(k, one.value + one.error), g)
+        assert k < 5 or at_most(g.value, inequalities.devroye(k, bayes.value), g, bayes)

@@ -47,3 +47,8 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_no_two_modules_share_a_name():
+    names = [path.name for path in ROOT.glob("verify/**/[a-z]*.py")]
+    assert len(names) == len(set(names))

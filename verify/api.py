@@ -1,28 +1,27 @@
 """The functions that run a whole experiment, and results that know how to show themselves."""
 
-import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from numbers import Real
+from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
 from joblib import cpu_count
 from rich.console import RenderableType
 
-from verify.base import InputError, one_of
-from verify.claims import needed
-from verify.claims.needed import DataNeeded
+from verify.base import one_of, positive_number
 from verify.distributions.distribution import Distribution, require_distribution
-from verify.knn.caps import CapLike
-from verify.knn.rule import Rule
 from verify.report import terminal
-from verify.simulation.direct import Progress
+from verify.rules.caps import CapLike
+from verify.rules.paper import Rule
+from verify.serial import plain
 from verify.simulation.plans import plan_for
-from verify.study import caps as cap_study
-from verify.study.evidence import Evidence, gather
-from verify.study.judging import judge, rows_of
-from verify.study.pictures import pictures
-from verify.study.results import Judgement, plain
+from verify.simulation.whole_samples import Progress
+from verify.theorems.chen_wang import cap_comparison, needed
+from verify.theorems.chen_wang.evidence import Evidence, gather
+from verify.theorems.chen_wang.judgement import Judgement
+from verify.theorems.chen_wang.judging import judge, rows_of
+from verify.theorems.chen_wang.needed import DataNeeded
+from verify.theorems.chen_wang.pictures import pictures
+from verify.theorems.claim import Experiment
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -47,26 +46,28 @@ class Check(_Shown, Judgement):
 
     dist: Distribution = field(compare=False)
 
+    def to_dict(self) -> Any:
+        """What `knn-verify check --json` prints."""
+        return plain({part.name: getattr(self, part.name) for part in fields(Judgement)})
+
     def plot(self, kind: str = "risk") -> "Figure":
         """One of the report's plots: "risk", "k_star", "paths" or "errors", or for d <= 2 the
         regions of the "bayes", "nearest" or "adaptive" classifier.
 
         The last four draw small samples of their own, with the paper's default rule.
         """
-        from verify.report.plots import BOUNDARIES, OF_CHECK, OF_PICTURES  # slow to load
+        from verify.report.plots import OF_CHECK, OF_PICTURES  # slow to load
 
         if one_of("kind", kind, [*OF_CHECK, *OF_PICTURES]) in OF_CHECK:
-            return OF_CHECK[kind](self.to_dict())
-        if kind in BOUNDARIES and self.dim > 2:
-            raise InputError(f"kind is {kind!r}, which needs d <= 2, but d is {self.dim}.")
-        return OF_PICTURES[kind](self.to_dict(), plain(pictures(self.dist, self.settings.seed)))
+            return OF_CHECK[kind](self)
+        return OF_PICTURES[kind](self, pictures(self.dist, self.settings.seed))
 
     def __rich__(self) -> RenderableType:
-        return terminal.check(self.to_dict())
+        return terminal.check(self)
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison(_Shown, cap_study.CapComparison):
+class Comparison(_Shown, cap_comparison.CapComparison):
     """Several caps, measured on the same samples."""
 
     def to_dict(self) -> Any:
@@ -77,10 +78,10 @@ class Comparison(_Shown, cap_study.CapComparison):
         """The report's plot of each cap's excess risk."""
         from verify.report.study_plots import caps  # slow to load
 
-        return caps(self.to_dict())
+        return caps(self)
 
     def __rich__(self) -> RenderableType:
-        return terminal.caps(self.to_dict())
+        return terminal.caps(self)
 
 
 def check(
@@ -92,13 +93,14 @@ def check(
     cap: CapLike = None,
     distance: str | None = None,
     up_to: int | str | None = None,
+    tolerance: float = 0.01,
     progress: Progress = lambda share: None,
 ) -> Check:
     """Judge the theorem's four claims on `dist`. The same seed gives the same result.
 
-    `rule` may be a scikit-learn classifier, or a function from n to one; it is then judged on the
-    claims that apply. `cap` and `distance` set up the paper's rule. `up_to` ends the ladders at
-    that n, in place of 10^1000.
+    `cap` and `distance` set up the paper's rule. Any other `rule`, such as a scikit-learn
+    classifier or a function from n to one, must bring its risk within `tolerance` * R* of R*.
+    `up_to` ends the ladders at that n.
     """
     found = judge(
         dist,
@@ -108,6 +110,7 @@ def check(
         cap=cap,
         distance=distance,
         up_to=up_to,
+        tolerance=tolerance,
         threads=cpu_count(),
         progress=progress,
     )
@@ -124,7 +127,7 @@ def compare_caps(
     progress: Progress = lambda share: None,
 ) -> Comparison:
     """Each cap's k*, excess risk and fitted rate, on the same samples."""
-    found = cap_study.compare(
+    found = cap_comparison.compare_caps(
         dist, caps, seed, effort=effort, distance=distance, threads=cpu_count(), progress=progress
     )
     return Comparison(**vars(found))
@@ -140,13 +143,13 @@ def data_needed(
     distance: str = "euclidean",
 ) -> DataNeeded:
     """The n at which the adaptive risk comes within `tolerance` * R* of R*, up to 10^100000."""
-    if not (isinstance(tolerance, Real) and 0 < tolerance < math.inf):
-        raise InputError(f"tolerance is {tolerance!r}. Use a share of R* above 0, such as 0.01.")
+    positive_number("tolerance", tolerance)
     plan, rule = plan_for(effort, require_distribution(dist).dim), Rule(cap, distance)
 
     def answer(evidence: Evidence) -> DataNeeded:
         floor = needed.floor_model(evidence.limits, rule.cap, dist.n_classes)
-        return needed.data_needed(rows_of(evidence), evidence.limits, tolerance, dist.dim, floor)
+        rows, bayes_risk = rows_of(evidence), evidence.limits.bayes_risk
+        return needed.data_needed(rows, bayes_risk, tolerance, dist.dim, floor)
 
-    found = gather(dist, rule, plan, seed, cpu_count(), unsettled=lambda e: not answer(e).log10_n)
-    return answer(found)
+    experiment = Experiment(dist, plan, seed, rule, cpu_count())
+    return answer(gather(experiment, unsettled=lambda evidence: not answer(evidence).log10_n))

@@ -53,6 +53,16 @@ def whole_number(name: str, value: Any, low: int, high: int | None = None) -> in
     raise InputError(f"{name} is {value!r}. Use a whole number {allowed}.")
 
 
+def positive_number(name: str, value: Any, most: float = math.inf) -> float:
+    """Return `value` if it is a finite number above 0, and at most `most`."""
+    if type(value) is bool or not (
+        isinstance(value, Real) and 0 < float(value) <= min(most, 1e300)
+    ):
+        limit = f" and at most {most:g}" * (most < math.inf)
+        raise InputError(f"{name} is {value!r}. Use a number above 0{limit}.")
+    return float(value)
+
+
 def one_of(name: str, value: Any, allowed: Iterable[str]) -> str:
     """Return `value` if it is allowed; otherwise name the nearest value that is."""
     options = list(allowed)

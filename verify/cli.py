@@ -82,8 +82,9 @@ def check(
     ] = None,
     n: Annotated[str | None, Option(help="End the ladders at this n, such as 1e100.")] = None,
     rule: Annotated[
-        str | None, Option(help="Judge a classifier instead: FILE.py:NAME or MODULE:NAME.")
+        str | None, Option(help="Judge another rule instead: knn(9), FILE.py:NAME or MODULE:NAME.")
     ] = None,
+    tolerance: Annotated[float, Option(help="How near R* that rule must come, as a share.")] = 0.01,
     as_json: AsJson = False,
 ) -> None:
     """Judge the theorem on one law.
@@ -93,19 +94,55 @@ def check(
     """
     with working(f"Checking {law}") as progress:
         from verify import api
+        from verify.rules.by_name import load_rule
 
         result = api.check(
             _load(law),
-            _load_rule(rule) if rule else None,
+            load_rule(rule) if rule else None,
             seed,
             effort=effort,
             cap=cap,
             distance=distance,
             up_to=n,
+            tolerance=tolerance,
             progress=progress,
         )
     _show(result.to_dict() if as_json else result)
     raise typer.Exit(EXIT_CODES[result.outcome])
+
+
+@command()
+def compare(
+    laws: Annotated[
+        list[str], Argument(metavar="LAW...", help="As for check. FILE.py gives all its laws.")
+    ],
+    rule: Annotated[
+        list[str],
+        Option(
+            help="Repeat for each: knn(9), knn(sqrt), adaptive, cross_validated, bagged(0.1), "
+            "optimal_weights(20), weighted([3, 2, 1]), FILE.py:NAME or MODULE:NAME. "
+            "LABEL=RULE names its column."
+        ),
+    ],
+    n: Annotated[list[str], Option(help="Repeat for each sample size.")],
+    precision: Annotated[float, Option(help="The 99% error wanted, as a share of each.")] = 0.05,
+    seconds: Annotated[float, Option(help="The time allowed for one law at one n.")] = 60,
+    seed: Seed = 0,
+    style: Annotated[str, Option(help="text, markdown or latex.")] = "text",
+    as_json: AsJson = False,
+) -> None:
+    """Print each rule's risk above the Bayes risk, on the same samples.
+
+    Exits with 3 if the time ran out before the precision was reached.
+    """
+    with working("Comparing rules") as progress:
+        from verify import simulate
+        from verify.report import tables
+
+        tables.table([], style)  # a mistyped style fails before the work
+        found = simulate(laws, rule, n, seed, precision, seconds=seconds, progress=progress)
+    _show(found.to_dict()) if as_json else _print(found.table(style))
+    raise typer.Exit(EXIT_CODES["inconclusive"] if found.stopped_short else 0)
 
 
 @command()
@@ -141,20 +178,20 @@ def report(
     Exits with 1 for a contradiction, a failed law or a regression, 2 for bad input or a full disk,
     3 if the time budget ran out, 4 for a crash, and 0 otherwise.
     """
-    from verify import reporting
+    from verify import study_runner
     from verify.base import InputError
     from verify.report import progress, terminal
 
     if stored is None:
         with progress.shown() as show:
-            results = reporting.run_study(study, out, publish, jobs, scheduler, seed, show)
+            results = study_runner.run_study(study, out, publish, jobs, scheduler, seed, show)
     elif (study, jobs, scheduler, seed) == (None,) * 4:
-        results = reporting.rebuild(stored, out, publish)
+        results = study_runner.rebuild(stored, out, publish)
     else:
         raise InputError("--from runs nothing. Drop STUDY, --jobs, --scheduler and --seed.")
     _show(terminal.study(results))
     _print(f"The report is {out / 'index.html'}")
-    raise typer.Exit(STUDY_EXIT_CODES[results["summary"]["outcome"]])
+    raise typer.Exit(STUDY_EXIT_CODES[results.summary.outcome])
 
 
 @command()
@@ -219,25 +256,23 @@ def lemmas(law: Law, seed: Seed = 0, as_json: AsJson = False) -> None:
     """Test the paper's lemmas on one law. Exits with 1 if one is contradicted."""
     with working(f"Testing the lemmas on {law}"):
         from verify.report import terminal
-        from verify.study.lemmas import check_lemmas
-        from verify.study.results import plain
+        from verify.theorems.chen_wang.lemmas import check_lemmas
 
-        found = plain(check_lemmas(_load(law), seed))
+        found = check_lemmas(_load(law), seed)
     _show(found if as_json else terminal.lemmas(found))
-    raise typer.Exit(any(lemma["outcome"] == "contradicted" for lemma in found.values()))
+    raise typer.Exit(any(lemma.outcome == "contradicted" for lemma in found.values()))
 
 
 @command()
 def faults(law: Law, seed: Seed = 0, as_json: AsJson = False) -> None:
     """Plant faults on one law. Exits with 1 if one changes the result and is missed."""
     with working(f"Planting faults on {law}"):
-        from verify.report import terminal, text
-        from verify.study.faults import plant_faults
-        from verify.study.results import plain
+        from verify.report import terminal
+        from verify.theorems.chen_wang.faults import plant_faults
 
-        found = plain(plant_faults(_load(law), seed))
+        found = plant_faults(_load(law), seed)
     _show(found if as_json else terminal.faults(found))
-    raise typer.Exit(any(text.fate(fault) == "missed" for fault in found.values()))
+    raise typer.Exit(any(fault.outcome == "missed" for fault in found.values()))
 
 
 @command("list")
@@ -261,43 +296,25 @@ def new(name: Annotated[str, Argument(help="The law's name; NAME.py is written."
 @contextmanager
 def working(title: str) -> Iterator[Callable[[float], None]]:
     """Show progress on a terminal, and keep what users' code prints out of the result."""
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress
+    from verify.report import progress
 
-    console = Console(stderr=True)
-    bar = Progress(console=console, transient=True, disable=not console.is_terminal)
-    with bar, redirect_stdout(sys.stderr):
-        task = bar.add_task(escape(title[:60]), total=1)
-        yield lambda share: bar.advance(task, share)
+    with progress.bar(title) as advance, redirect_stdout(sys.stderr):
+        yield advance
 
 
 def _load(law: str) -> "Distribution":
-    from verify.study.laws import resolve
+    from verify.strategies import resolve
 
     return resolve(law)
-
-
-def _load_rule(target: str) -> Any:
-    from pkgutil import resolve_name
-
-    from verify.base import one_of
-    from verify.distributions.loading import run_file, split_target
-    from verify.distributions.user_code import blame
-
-    path, name = split_target(target)
-    if path is None:
-        with blame(f"Importing the rule {target!r} (write MODULE:NAME or FILE.py:NAME)"):
-            return resolve_name(target)
-    defined = {key: value for key, value in run_file(path).items() if not key.startswith("_")}
-    return defined[one_of(f"The rule in {path}", name or "rule", defined)]
 
 
 def _show(result: Any) -> None:
     from rich.console import Console
 
+    from verify.serial import plain
+
     if isinstance(result, dict):
-        return _print(json.dumps(result, indent=2, allow_nan=False))
+        return _print(json.dumps(plain(result), indent=2, allow_nan=False))
     console = Console(width=None if Console().is_terminal else 100)
     with console.capture() as shown:
         console.print(result)

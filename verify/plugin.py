@@ -10,7 +10,7 @@ import pytest
 
 if TYPE_CHECKING:
     from verify.distributions.distribution import Distribution
-    from verify.study.results import Judgement
+    from verify.theorems.chen_wang.judgement import Judgement
 
 _KEY = "knn-verify"
 
@@ -66,8 +66,8 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     given = getattr(metafunc.function, _KEY, None)
     if not isinstance(given, list):
         return
-    from verify.claims.verdicts import CLAIMS
     from verify.distributions.loading import load
+    from verify.theorems.chen_wang.claims import CLAIMS
 
     folder, laws = metafunc.definition.path.parent, list["Distribution"]()
     for law in given:

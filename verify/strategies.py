@@ -1,11 +1,10 @@
 """Hypothesis strategies for laws of (X, Y). The `repr` of each law is code that rebuilds it."""
 
 import ast
-import itertools
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any, Protocol, TypeVar
 
-import hypothesis
 from hypothesis import strategies as st
 
 from verify.base import InputError, one_of, stream, whole_number
@@ -19,6 +18,7 @@ from verify.distributions.families.violating import (
     has_marginal,
     violating_law,
 )
+from verify.distributions.loading import load_one, split_target
 
 __all__ = [
     "FAMILIES",
@@ -41,7 +41,7 @@ _DIMS = [1] * 5 + [2] * 6 + [3] * 4 + [4, 5, 6, 7, 8]
 _CLASSES = [2] * 7 + [3] * 2 + [4, 5, 6]
 _COORDINATES = [COORDINATES[0]] * 4 + list(COORDINATES)
 _DFS = (30, 10, 5, 3, 2, 1)
-_SIGNALS = (2, 1.5, 2.5, 1, 3, 0.75, 4, 0.5, 5)
+SIGNALS = (2, 1.5, 2.5, 1, 3, 0.75, 4, 0.5, 5)
 
 # All of a law's choices are the digits of one string. Drawn one by one, they would come in runs
 # of near-copies, as Hypothesis mutates each example, and integers (so `sampled_from` too) would
@@ -50,25 +50,36 @@ _ZERO, _BASE = 0xE000, 240
 _WORDS = st.text([chr(_ZERO + digit) for digit in range(_BASE)], min_size=10, max_size=10)
 
 
-class _Choices:
-    """Spends the digits of a word in turn."""
+class Pick(Protocol):
+    """Makes one of a law's choices, for Hypothesis or from a random generator."""
 
-    def __init__(self, word: str) -> None:
-        self._digits = (ord(character) - _ZERO for character in word)
+    def __call__(self, options: Sequence[T], /) -> T: ...
 
-    def pick(self, options: Sequence[T]) -> T:
-        return options[next(self._digits) * len(options) // _BASE]
 
-    def shared(self, free_marginal: bool, student: bool = False) -> dict[str, Any]:
-        """The choices that every family has, without those that would have no effect."""
-        marginal, df = self.pick(MARGINALS if free_marginal else MARGINALS[:1]), self.pick(_DFS)
-        return {
-            "marginal": marginal,
-            **({"df": df} if student or marginal == "t" else {}),
-            "coordinates": self.pick(_COORDINATES),
-            "signal": self.pick(_SIGNALS),
-            "variant": _BASE * self.pick(range(_BASE)) + self.pick(range(_BASE)),
-        }
+def build_law(
+    pick: Pick,
+    dims: Sequence[int] = _DIMS,
+    counts: Sequence[int] = _CLASSES,
+    families: Sequence[str] = tuple(FAMILIES),
+    signals: Sequence[float] = SIGNALS,
+) -> Distribution:
+    """The one builder of generated laws, valid or violating."""
+    name = pick(families)
+    d, m = pick([d for d in dims if d > 1 or name not in IN_THE_PLANE]), pick(counts)
+    valid = name in FAMILIES
+    choices = {"twist": pick([None] * 4 + list(twists_of(name)))} if valid else dict[str, Any]()
+    free_marginal = name not in BY_CLASS if valid else has_marginal(name)
+    marginal, df = pick(MARGINALS if free_marginal else MARGINALS[:1]), pick(_DFS)
+    return (valid_law if valid else violating_law)(
+        name,
+        dim=d,
+        n_classes=m,
+        marginal=marginal,
+        coordinates=pick(_COORDINATES),
+        signal=pick(signals),
+        variant=_BASE * pick(range(_BASE)) + pick(range(_BASE)),
+        **choices | ({"df": df} if name == "student" or marginal == "t" else {}),
+    )
 
 
 def distributions(
@@ -79,33 +90,14 @@ def distributions(
     `dim` and `n_classes` are a number or an inclusive (low, high) pair, and `family` is one or
     several of FAMILIES.
     """
-    dims = _within("dim", dim, _DIMS, DIMENSIONS)
-    counts = _within("n_classes", n_classes, _CLASSES, CLASSES)
-    families = _among("family", family, FAMILIES)
-
-    def law(word: str) -> Distribution:
-        choices = _Choices(word)
-        name, d, m = choices.pick(families), choices.pick(dims), choices.pick(counts)
-        twist = choices.pick([None] * 4 + list(twists_of(name)))
-        shared = choices.shared(name not in BY_CLASS, name == "student")
-        return valid_law(name, dim=d, n_classes=m, twist=twist, **shared)
-
-    return _WORDS.map(law)
+    return _strategy(_narrowed(dim, n_classes, family))
 
 
 def violations(condition: str | None = None) -> st.SearchStrategy[Distribution]:
     """Laws that break exactly one of "density", "lipschitz" and "overlap", named in `breaks`."""
     conditions = _among("condition", condition, CONDITIONS)
     families = [name for name, broken in VIOLATIONS.items() if broken in conditions]
-
-    def law(word: str) -> Distribution:
-        choices = _Choices(word)
-        name = choices.pick(families)
-        d = choices.pick([d for d in _DIMS if d > 1 or name not in IN_THE_PLANE])
-        m = choices.pick(_CLASSES)
-        return violating_law(name, dim=d, n_classes=m, **choices.shared(has_marginal(name)))
-
-    return _WORDS.map(law)
+    return _strategy(partial(build_law, families=families))
 
 
 def from_recipe(text: str) -> Distribution:
@@ -126,42 +118,49 @@ def from_recipe(text: str) -> Distribution:
     )
 
 
+def is_recipe(target: str) -> bool:
+    return target.endswith(")") and split_target(target)[0] is None
+
+
+def resolve(target: str) -> Distribution:
+    """The law that a catalogue name, FILE.py[:NAME] or a generated law's code stands for."""
+    return from_recipe(target) if is_recipe(target) else load_one(target)
+
+
+def family_of(recipe: str) -> str:
+    """The first argument of a generated law's `repr`."""
+    call: Any = ast.parse(recipe, mode="eval").body
+    return str(ast.literal_eval(call.args[0]))
+
+
 def sample_laws(count: int, seed: int, **narrowing: Any) -> list[Distribution]:
-    """The first `count` distinct laws of `distributions(**narrowing)` under this seed."""
+    """The first `count` distinct laws under this seed, from `distributions(**narrowing)`."""
     count = whole_number("count", count, 0, MOST_LAWS)
-    draws = _draws(distributions(**narrowing), whole_number("seed", seed, 0))
+    build, rng = _narrowed(**narrowing), stream(seed, "laws")
     laws: dict[str, Distribution] = {}
     while len(laws) < count:
-        law = next(draws)
+        law = build(lambda options: options[int(rng.random() * len(options))])
         laws.setdefault(law.name, law)
     return list(laws.values())
 
 
-def _draws(strategy: st.SearchStrategy[T], seed: int) -> Iterator[T]:
-    """Examples without end. Hypothesis's draws depend on its budget, so that is always the same."""
-    drawn: list[T] = []
-    settings = hypothesis.settings(
-        hypothesis.settings.get_profile("default"),
-        max_examples=33,
-        backend="hypothesis",
-        database=None,
-        deadline=None,
-        derandomize=False,
-        phases=[hypothesis.Phase.generate],
-        suppress_health_check=list(hypothesis.HealthCheck),
-        verbosity=hypothesis.Verbosity.quiet,
+def _narrowed(
+    dim: Span = None, n_classes: Span = None, family: str | Iterable[str] | None = None
+) -> Callable[[Pick], Distribution]:
+    return partial(
+        build_law,
+        dims=_within("dim", dim, _DIMS, DIMENSIONS),
+        counts=_within("n_classes", n_classes, _CLASSES, CLASSES),
+        families=_among("family", family, FAMILIES),
     )
-    for batch in itertools.count():
 
-        @hypothesis.seed(int(stream(seed, "laws", batch).integers(2**63)))
-        @settings
-        @hypothesis.given(strategy)
-        def collect(example: T) -> None:
-            drawn.append(example)
 
-        collect()
-        yield from drawn[1:]  # the first is the simplest example, whatever the seed
-        drawn.clear()
+def _strategy(build: Callable[[Pick], Distribution]) -> st.SearchStrategy[Distribution]:
+    def law(word: str) -> Distribution:
+        digits = (ord(character) - _ZERO for character in word)
+        return build(lambda options: options[next(digits) * len(options) // _BASE])
+
+    return _WORDS.map(law)
 
 
 def _within(name: str, span: Span, options: list[int], limits: tuple[int, int]) -> list[int]:

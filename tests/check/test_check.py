@@ -10,8 +10,8 @@ from scipy import special, stats
 from properties.common import checked
 from verify import Cap, Distribution, InputError, catalogue, check, compare_caps, data_needed
 from verify.base import stream
-from verify.study.judging import judge
-from verify.study.results import plain
+from verify.serial import plain
+from verify.theorems.chen_wang.judging import judge
 
 LECTURE = catalogue["lecture"]
 

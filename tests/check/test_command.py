@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from tests.study.support import STORED, two_normals
 from verify import api, catalogue, strategies
 from verify.cli import app
-from verify.study.faults import FAULTS
+from verify.theorems.chen_wang.twins import Resubstitution
 
 QUICK = ("--effort", "quick")
 
@@ -46,9 +46,7 @@ def test_json_is_all_that_is_printed(tmp_path):
 def test_inconclusive_exits_3_and_contradicted_exits_1(monkeypatch):
     assert run("check", "pure-noise", *QUICK).exit_code == 3
     real = api.check
-    monkeypatch.setattr(
-        api, "check", lambda d, *_, **__: real(d, FAULTS["maximiser"].rule, up_to=1000)
-    )
+    monkeypatch.setattr(api, "check", lambda d, *_, **__: real(d, Resubstitution(), up_to=1000))
     assert run("check", "lecture").exit_code == 1
 
 

@@ -1,22 +1,21 @@
 """The harness can fail, and does not fail for nothing."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy import stats
 
 from verify import Distribution, Rule, catalogue, check, strategies
-from verify.claims.exact_checks import CHECKS
-from verify.claims.verdicts import ADAPTIVE_CLAIMS
-from verify.knn import votes
-from verify.simulation import direct, neighbourhoods
-from verify.simulation.plans import Plan
-from verify.study import lemmas
-from verify.study.evidence import Evidence, exact_limits
-from verify.study.faults import FAULTS, StuckCap, plant_faults
-from verify.study.judging import verdicts_of
-from verify.theory import limit_vote
+from verify.neighbours import votes
+from verify.simulation import curves, neighbourhoods
+from verify.simulation.plans import Plan, plan_for
+from verify.theorems.chen_wang import lemmas, twins
+from verify.theorems.chen_wang.claims import CLAIMS, k_diverges, loo_converges, risk_converges
+from verify.theorems.chen_wang.evidence import Evidence, climb, exact_limits
+from verify.theorems.chen_wang.exact_checks import CHECKS
+from verify.theorems.chen_wang.faults import FAULTS, plant_faults
+from verify.theorems.claim import Experiment, verdicts_on
 
 LECTURE = catalogue["lecture"]
 SMALL = Plan((100, 1000), far=(), point_sets=2, test_points=256)
@@ -24,6 +23,11 @@ HARD = {
     "near separable": Distribution.from_classes([stats.norm(), stats.norm(8)]),
     "rare class": Distribution.from_classes([stats.norm(), stats.norm(2)], [0.999, 0.001]),
 }
+
+
+def evidence_of(experiment):
+    exact, limits = exact_limits(experiment.dist, Rule().cap, experiment.plan, 0)
+    return Evidence(experiment.rule, experiment.plan, limits, climb(experiment, exact.quadrature))
 
 
 def failed(result):
@@ -39,7 +43,7 @@ def test_every_fault_is_caught():
 @pytest.mark.nightly
 def test_every_fault_is_caught_on_95_in_100_of_the_laws_that_it_changes(seed):
     runs = [plant_faults(law, seed) for law in strategies.sample_laws(40, seed)]
-    caught = {name: [run[name].caught for run in runs if run[name].changed] for name in FAULTS}
+    caught = {name: [run[name].caught for run in runs if run[name].changed] for name in runs[0]}
     print({name: f"{sum(found)} of {len(found)}" for name, found in caught.items()})
     assert all(len(found) >= 20 and np.mean(found) >= 0.95 for found in caught.values())
 
@@ -49,92 +53,81 @@ def test_every_fault_is_caught_on_95_in_100_of_the_laws_that_it_changes(seed):
 def test_no_false_alarm(name, runs):
     exact, limits = exact_limits(HARD[name], Rule().cap, SMALL, 0)
     for seed in range(runs):
-        ladder = direct.climb(exact.quadrature, Rule(), SMALL, seed)
-        checks, _ = verdicts_of(Evidence(Rule(), SMALL, limits, ladder, ()))
+        ladder = climb(Experiment(HARD[name], SMALL, seed), exact.quadrature)
+        checks = Evidence(Rule(), SMALL, limits, ladder).exact_checks
         assert [exact for exact in checks.values() if not exact.passed] == []
 
 
 def test_a_contradiction_stands_however_good_the_far_tier_looks():
-    result = check(LECTURE, FAULTS["k-always-9"].rule, effort="quick")
+    result = check(LECTURE, twins.WrongChoice(pick=lambda _: 9), effort="quick")
     assert result.outcome == "contradicted"
-    assert {result.verdicts[claim].outcome for claim in ADAPTIVE_CLAIMS} == {"contradicted"}
+    assert {result.verdicts[claim].outcome for claim in list(CLAIMS)[1:]} == {"contradicted"}
     assert {verdict.tiers["far"].outcome for verdict in result.verdicts.values()} == {
         "inconclusive"
     }
 
 
 def test_a_cap_that_sticks_beyond_the_direct_ladder_is_caught():
-    assert failed(check(LECTURE, StuckCap(most=50), effort="quick")) == {"cap"}
+    assert failed(check(LECTURE, twins.StuckCap(most=50), effort="quick")) == {"cap"}
 
 
-def test_a_wrong_limit_is_caught(monkeypatch):
-    exact, limits = exact_limits(LECTURE, Rule().cap, SMALL, 0)
-    doubled = replace(limits.floors[3], log_value=limits.floors[3].log_value + np.log(2))
-    wrong = replace(limits, floors=limits.floors | {3: doubled})
-    ladder = direct.climb(exact.quadrature, Rule(), SMALL, 0)
-    assert "g(3) is" in verdicts_of(Evidence(Rule(), SMALL, wrong, ladder, ()))[0]["limits"].detail
+def test_a_wrong_limit_is_caught():
+    right = evidence_of(Experiment(LECTURE, SMALL))
+    floors = right.limits.floors | {3: 2 * right.limits.floors[3]}
+    wrong = replace(right, limits=replace(right.limits, floors=floors))
+    assert "g(3) is" in wrong.exact_checks["limits"].detail
 
 
 def test_a_wrong_vote_at_the_test_points_is_caught(monkeypatch):
-    monkeypatch.setattr(direct, "vote_losses", lambda *given: 0.8 * votes.vote_losses(*given))
+    monkeypatch.setattr(curves, "vote_losses", lambda *given: 0.8 * votes.vote_losses(*given))
     assert failed(check(LECTURE, up_to=1000)) == {"risk_mean"}
 
 
 @pytest.mark.parametrize("name", ["k-always-1", "k-always-3", "random-k", "maximiser"])
 def test_the_finite_forms_alone_refuse_a_rule_that_does_not_adapt(name):
-    from verify.claims.direct import judge
-
     plan = Plan((1000, 10_000), far=(), point_sets=4)
-    exact, limits = exact_limits(LECTURE, Rule().cap, plan, 0)
-    rungs = direct.climb(exact.quadrature, FAULTS[name].rule, plan, 0).rungs
-    found = judge(rungs, Rule().cap, limits)
-    assert found["k_diverges"].outcome == found["loo_converges"].outcome == "inconclusive"
-    assert found["risk_converges"].outcome == "inconclusive"
+    evidence = evidence_of(FAULTS[name].alter(Experiment(LECTURE, plan)))
+    for claim in (k_diverges, risk_converges, loo_converges):
+        assert claim.direct(evidence).outcome == "inconclusive"
 
 
-@dataclass
-class BlindIndex:
-    """Gives the same first rows as everyone's neighbours."""
-
-    points: np.ndarray
-    rng: object
-
-    def neighbours(self, k, queries=None):
-        return np.tile(np.arange(k), (len(self.points if queries is None else queries), 1))
+def lemma(number, law):
+    claims = [claim for claim in lemmas.LEMMAS if claim.name == number]
+    return verdicts_on(claims, Experiment(law, lemmas.PLAN))[number].outcome
 
 
-class TestEachLemmaCanFail:
-    def test_1_with_a_floor_that_does_not_fall(self, monkeypatch):
-        right = limit_vote.log_gaps
-        monkeypatch.setattr(limit_vote, "log_gaps", lambda p, ks: right(p, [min(ks[0], 9)]))
-        assert lemmas.lemma_1(LECTURE).outcome == "contradicted"
+@pytest.mark.parametrize(
+    ("claim", "twin"),
+    [
+        pytest.param(claim, twin, id=f"{claim.name}: {twin.description}")
+        for claim in (*CLAIMS.values(), *lemmas.LEMMAS)
+        for twin in claim.twins
+    ],
+)
+def test_no_claim_supports_its_false_twin(claim, twin):
+    experiment = twin.alter(Experiment(LECTURE, plan_for("quick", 2)))
+    assert claim.verdict(claim.measure(experiment)).outcome != "supported"
 
-    def test_2_with_neighbours_that_do_not_close_in(self, monkeypatch):
-        def anywhere(law, x, log_n, k, distance, rng, budget):
-            return law.sample(len(x) * k, rng).reshape(len(x), k, -1), np.ones(len(x), bool)
 
-        monkeypatch.setattr(neighbourhoods, "draw_neighbours", anywhere)
-        assert lemmas.lemma_2(catalogue["two-gaussians"]).outcome == "inconclusive"
+def test_every_claim_has_a_twin():
+    assert all(claim.twins for claim in (*CLAIMS.values(), *lemmas.LEMMAS))
 
-    def test_3_and_4_with_neighbours_that_are_not_near(self, monkeypatch):
-        monkeypatch.setattr(lemmas, "Index", BlindIndex)
-        assert lemmas.lemma_3(LECTURE).outcome == "inconclusive"
-        assert lemmas.lemma_4(LECTURE).outcome == "contradicted"
 
-    def test_4_is_no_pass_where_its_bound_exceeds_n(self):
-        assert lemmas.lemma_4(LECTURE.with_noise_coordinates(5)).outcome == "inconclusive"
+def test_lemma_2_fails_with_neighbours_that_do_not_close_in(monkeypatch):
+    def anywhere(law, x, log_n, k, distance, rng, budget):
+        return law.sample(len(x) * k, rng).reshape(len(x), k, -1), np.ones(len(x), bool)
 
-    def test_5_with_resubstitution(self):
-        assert lemmas.lemma_5(LECTURE, rule=FAULTS["resubstitution"].rule).outcome == "inconclusive"
+    monkeypatch.setattr(neighbourhoods, "draw_neighbours", anywhere)
+    assert lemma("2", catalogue["two-gaussians"]) == "inconclusive"
 
-    def test_6_without_overlap_or_with_a_fixed_k(self):
-        assert lemmas.lemma_6(catalogue["pure-noise"]).outcome == "inconclusive"
-        assert lemmas.lemma_6(LECTURE, rule=FAULTS["k-always-3"].rule).outcome == "contradicted"
+
+def test_lemma_4_is_no_pass_where_its_bound_exceeds_n():
+    assert lemma("4", LECTURE.with_noise_coordinates(5)) == "inconclusive"
 
 
 def test_lemma_2_waits_for_a_cauchy_tail():
     law = strategies.valid_law("sinusoid", marginal="t", df=1, variant=44640)
-    assert lemmas.lemma_2(law).outcome == "supported"
+    assert lemma("2", law) == "supported"
 
 
 def test_the_groups_of_lemma_4_are_disjoint():

@@ -40,8 +40,8 @@ def test_strict_fails_on_inconclusive_and_the_seed_is_passed_on(run):
 
 def test_a_contradiction_fails(run):
     source = (
-        "from verify.study.faults import FAULTS\n"
-        "test_theorem = theorem_tests('lecture', rule=FAULTS['maximiser'].rule, up_to=1000)"
+        "from verify.theorems.chen_wang.twins import Resubstitution\n"
+        "test_theorem = theorem_tests('lecture', rule=Resubstitution(), up_to=1000)"
     )
     assert run(source).parseoutcomes()["failed"] == 3
 

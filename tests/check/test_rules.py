@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from verify import Distribution, InputError, catalogue, check
+from verify import Distribution, InputError, catalogue, check, rules
 
 pytest.importorskip("sklearn")
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neighbors import KNeighborsClassifier
@@ -26,38 +27,44 @@ def root_n(n):
 
 
 @pytest.mark.parametrize(
-    ("law", "rule", "outcome"),
+    ("law", "rule", "effort", "outcome"),
     [
-        (GAUSSIANS, KNeighborsClassifier(1), "inconclusive"),
-        (GAUSSIANS, KNeighborsClassifier(5), "inconclusive"),
-        (GAUSSIANS, root_n, "supported"),
-        (GAUSSIANS, LogisticRegression(), "supported"),
-        (CURVED, LogisticRegression, "inconclusive"),
+        (GAUSSIANS, KNeighborsClassifier(1), "standard", "contradicted"),
+        (GAUSSIANS, DummyClassifier(), "quick", "contradicted"),
+        (GAUSSIANS, rules.knn(15), "standard", "contradicted"),
+        (GAUSSIANS, root_n, "quick", "supported"),
+        (GAUSSIANS, LogisticRegression(), "quick", "supported"),
+        (CURVED, LogisticRegression, "quick", "contradicted"),
+        (catalogue["fukunaga-i-i"], rules.knn(15), "quick", "inconclusive"),
+        (catalogue["lecture"], KNeighborsClassifier(51), "quick", "inconclusive"),
     ],
-    ids=["1-NN", "5-NN", "sqrt(n)-NN", "logistic", "logistic on a curved boundary"],
 )
-def test_only_the_risk_is_judged(law, rule, outcome):
-    result = check(law, rule, effort="quick")
+def test_the_risk_must_come_within_the_tolerance(law, rule, effort, outcome):
+    result = check(law, rule, effort=effort)
     assert {claim: v.outcome for claim, v in result.verdicts.items()} == {"risk_converges": outcome}
-    assert "evidence up to n = 10^4 only" in result.verdicts["risk_converges"].reason
+    assert "The risk is within 1% of R* at the largest n" in str(result)
+    assert not [word for word in ("C_n", "floor", "g(", "adaptive") if word in str(result)]
     assert not hasattr(rule, "classes_")
 
 
-def test_the_largest_fixed_k_beaten_is_named_even_when_that_is_not_enough():
-    verdict = check(GAUSSIANS, KNeighborsClassifier(3), up_to=3000).verdicts["risk_converges"]
-    assert verdict.outcome == "inconclusive"
-    assert verdict.tiers["direct"].reach.k == 2
+def test_the_tolerance_can_be_set():
+    # g(15) / R* is 4.6% on this law, by the binomial tail.
+    found = [check(GAUSSIANS, rules.knn(15), tolerance=t).outcome for t in (0.035, 0.06)]
+    assert found == ["contradicted", "supported"]
 
 
-def test_a_classifier_with_k_is_judged_on_its_divergence_too():
+def test_a_k_must_be_seen_to_grow():
     from verify import AdaptiveKNNClassifier
 
     class Fixed(KNeighborsClassifier):
-        k_ = 2
+        k_ = 9
 
-    adaptive = check(catalogue["lecture"], AdaptiveKNNClassifier(), effort="quick")
-    assert [v.outcome for v in adaptive.verdicts.values()] == ["supported"] * 2
-    assert check(GAUSSIANS, Fixed(2), up_to=1000).verdicts["k_diverges"].outcome == "inconclusive"
+    def outcomes(rule):
+        result = check(catalogue["lecture"], rule, effort="quick")
+        return [result.verdicts[claim].outcome for claim in ("k_diverges", "risk_converges")]
+
+    assert outcomes(AdaptiveKNNClassifier()) == ["supported", "inconclusive"]
+    assert outcomes(Fixed(9))[0] == outcomes(AdaptiveKNNClassifier(5))[0] == "inconclusive"
 
 
 class Guesser:

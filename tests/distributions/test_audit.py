@@ -1,6 +1,6 @@
 """The audit of (i)-(iii), on laws whose standing is known from their formulas."""
 
-import itertools
+import random
 from dataclasses import replace
 
 import numpy as np
@@ -13,11 +13,10 @@ from scipy.stats import multivariate_t as student
 from verify import Distribution, InputError, affine, audit, catalogue, mixture
 from verify.strategies import (
     VIOLATIONS,
-    _draws,
+    build_law,
     sample_laws,
     valid_law,
     violating_law,
-    violations,
 )
 
 classes = Distribution.from_classes
@@ -148,9 +147,10 @@ def test_catalogue(name):
 
 
 @pytest.mark.parametrize("count", [30, pytest.param(200, marks=pytest.mark.nightly)])
-def test_generated_laws_without_their_certificates(count):
-    assert [law for law in sample_laws(count, 0) if violated(law)] == []
-    laws = list(itertools.islice(_draws(violations(), 0), count))
+def test_generated_laws_without_their_certificates(count, seed):
+    assert [law for law in sample_laws(count, seed) if violated(law)] == []
+    pick = random.Random(seed).choice
+    laws = [build_law(pick, families=list(VIOLATIONS)) for _ in range(count)]
     found = [violated(law) for law in laws]
     assert all(set(f) <= set(law.breaks) for f, law in zip(found, laws, strict=True))
     assert sum(map(bool, found)) >= 0.95 * count

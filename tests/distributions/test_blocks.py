@@ -8,8 +8,8 @@ from scipy import stats
 from scipy.special import expit
 
 from verify import Distribution, InputError, affine, mixture
-from verify.distributions.adapters import as_law
-from verify.distributions.laws import Logistic
+from verify.distributions.adapters import as_density
+from verify.distributions.densities import Logistic
 
 COVARIANCE = np.array([[2, 0.6], [0.6, 0.5]])
 POINTS = np.random.default_rng(0).normal(0, 3, (50, 2))
@@ -31,7 +31,7 @@ ON_THE_LINE = {
 
 @pytest.mark.parametrize("name", ON_THE_LINE)
 def test_laws_on_the_line_match_scipy(name):
-    law, reference = as_law(ON_THE_LINE[name][0]), ON_THE_LINE[name][1]
+    law, reference = as_density(ON_THE_LINE[name][0]), ON_THE_LINE[name][1]
     rng = np.random.default_rng(0)
     assert law.log_density(POINTS[:, :1]) == pytest.approx(reference.logpdf(POINTS[:, 0]))
     assert law.sample(1, rng).shape == (1, 1)
@@ -46,7 +46,7 @@ def test_laws_on_the_line_match_scipy(name):
     [stats.multivariate_normal([1, 2], COVARIANCE), stats.multivariate_t([1, 2], COVARIANCE, 3)],
 )
 def test_multivariate_laws_match_scipy(reference):
-    law = as_law(reference)
+    law = as_density(reference)
     assert law.log_density(POINTS) == pytest.approx(reference.logpdf(POINTS))
     assert law.sample(1, np.random.default_rng(0)).shape == (1, 2)
     assert law.log_density(POINTS[:1]).shape == (1,)
@@ -67,7 +67,9 @@ def test_coordinates_may_have_very_different_units():
 
 
 def test_the_laplace_density_does_not_underflow():
-    assert as_law(stats.laplace()).log_density(np.array([[1e4]])) == pytest.approx(-1e4 - np.log(2))
+    assert as_density(stats.laplace()).log_density(np.array([[1e4]])) == pytest.approx(
+        -1e4 - np.log(2)
+    )
 
 
 def test_a_mixture_density_is_right_on_many_points():
@@ -124,7 +126,7 @@ def test_an_affine_distribution_is_the_same_problem():
 
 
 def test_a_copied_scipy_law_draws_from_the_given_generator():
-    copies = [as_law(pickle.loads(pickle.dumps(stats.gamma(2)))) for _ in range(2)]
+    copies = [as_density(pickle.loads(pickle.dumps(stats.gamma(2)))) for _ in range(2)]
     draws = [law.sample(5, np.random.default_rng(seed)) for seed, law in enumerate(copies)]
     assert not np.array_equal(*draws)
 
@@ -162,17 +164,17 @@ def test_a_bad_posterior_names_the_law_the_point_and_the_value(row, shown):
 @pytest.mark.parametrize(
     ("build", "message"),
     [
-        (lambda: as_law(stats.poisson(3)), "is discrete"),
-        (lambda: as_law(stats.Binomial(n=4, p=0.5)), "is discrete"),
-        (lambda: as_law(stats.multinomial(3, [0.5, 0.5])), "is discrete"),
-        (lambda: as_law(stats.dirichlet([1, 2, 3])), "lies on a surface"),
-        (lambda: as_law(stats.vonmises_fisher([0, 0, 1])), "lies on a surface"),
-        (lambda: as_law(stats.multivariate_normal([0, 0], np.ones((2, 2)), True)), "singular"),
-        (lambda: as_law(stats.norm([0, 1])), "array parameters"),
-        (lambda: as_law(stats.norm(0, -1)), "scale"),
-        (lambda: as_law(stats.t), "missing 1 required"),
-        (lambda: as_law(stats.Normal), "Call it"),
-        (lambda: as_law("normal"), "Use a continuous scipy.stats"),
+        (lambda: as_density(stats.poisson(3)), "is discrete"),
+        (lambda: as_density(stats.Binomial(n=4, p=0.5)), "is discrete"),
+        (lambda: as_density(stats.multinomial(3, [0.5, 0.5])), "is discrete"),
+        (lambda: as_density(stats.dirichlet([1, 2, 3])), "lies on a surface"),
+        (lambda: as_density(stats.vonmises_fisher([0, 0, 1])), "lies on a surface"),
+        (lambda: as_density(stats.multivariate_normal([0, 0], np.ones((2, 2)), True)), "singular"),
+        (lambda: as_density(stats.norm([0, 1])), "array parameters"),
+        (lambda: as_density(stats.norm(0, -1)), "scale"),
+        (lambda: as_density(stats.t), "missing 1 required"),
+        (lambda: as_density(stats.Normal), "Call it"),
+        (lambda: as_density("normal"), "Use a continuous scipy.stats"),
         (lambda: affine([stats.norm()] * 2, [[0.1, 0.3], [0.7, 2.1]]), "invertible"),
         (lambda: affine(stats.norm(), 1, [1, 2]), "shift is"),
         (lambda: mixture([stats.norm()] * 2, [1.5, -0.5]), "one positive number"),

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from scipy import special
 
-from verify.distributions.agreement import PILOT, disagreement
 from verify.distributions.families.parts import MARGINALS
+from verify.distributions.goodness_of_fit import PILOT, disagreement
 from verify.strategies import FAMILIES, sample_laws, valid_law
 
 
 @pytest.fixture(scope="module", params=[60, pytest.param(1000, marks=pytest.mark.nightly)])
-def laws(request):
-    return sample_laws(request.param, 1)
+def laws(request, seed):
+    return sample_laws(request.param, seed)
 
 
 def steepest(law):

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from verify import Distribution, InputError, bayes_risk, check, mixture
-from verify.distributions.agreement import PILOT, disagreement
+from verify.distributions.goodness_of_fit import PILOT, disagreement
 
 pytest.importorskip("sklearn")
 from sklearn.mixture import GaussianMixture

@@ -105,11 +105,6 @@ def test_a_base_of_the_files_own_is_kept_but_not_chosen(write):
     [
         ("near.py", "from near import P\nlaw = flat(P)"),
         ("parts/near.py", "from parts import near\nlaw = flat(near.P)"),
-        (
-            "near.py",
-            "def p(x):\n    import near\n    return np.full(len(x), near.P)\n"
-            "law = Distribution.from_posterior(stats.norm(), p)",
-        ),
     ],
 )
 def test_two_folders_may_have_neighbours_of_one_name(write, neighbour, code):
@@ -118,6 +113,21 @@ def test_two_folders_may_have_neighbours_of_one_name(write, neighbour, code):
         write(f"P = {p}", f"{folder}/{neighbour}")
         laws.append(load_one(write(code, f"{folder}/mine.py")))
     assert [share(law) for law in laws] == [0.1, 0.2, 0.3]
+
+
+def test_a_neighbour_that_a_function_imports_is_never_another_folders(write):
+    code = (
+        "def p(x):\n    import late\n    return np.full(len(x), late.P)\n"
+        "law = Distribution.from_posterior(stats.norm(), p)"
+    )
+    for p in (0.1, 0.3):  # the second is an edit
+        write(f"P = {p}", "a/late.py")
+        law = load_one(write(code, "a/mine.py"))
+        assert share(law) == p
+    write("P = 0.2", "b/late.py")
+    with pytest.raises(InputError, match="Import it at the top"):
+        load_one(write(code, "b/mine.py"))
+    assert share(law) == 0.3
 
 
 ON_NORMAL = "law = Distribution.from_posterior(stats.norm(), "

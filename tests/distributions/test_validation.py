@@ -7,8 +7,8 @@ from scipy.special import expit
 
 from verify import Distribution, InputError, affine, catalogue, mixture, validate
 from verify.distributions import validation
-from verify.distributions.adapters import as_law
-from verify.distributions.agreement import PILOT, disagreement
+from verify.distributions.adapters import as_density
+from verify.distributions.goodness_of_fit import PILOT, disagreement
 
 
 class Mine:
@@ -18,7 +18,7 @@ class Mine:
 
 def mine(drawn, stated=None, log_factor=0.0):
     """A user's law that samples one law and states the density of another."""
-    drawn, stated = as_law(drawn), as_law(stated or drawn)
+    drawn, stated = as_density(drawn), as_density(stated or drawn)
     return Mine(drawn.sample, lambda x: stated.log_density(x) + log_factor)
 
 
@@ -108,7 +108,7 @@ def test_a_wrong_constant_is_caught_and_measured(law, factor):
 
 @pytest.mark.parametrize("runs", [10, pytest.param(500, marks=pytest.mark.nightly)])
 def test_false_alarms_stay_below_the_level(runs):
-    law, level = as_law([stats.t(2), stats.expon()]), 0.05
+    law, level = as_density([stats.t(2), stats.expon()]), 0.05
     rngs = np.random.default_rng(0).spawn(runs)
     alarms = sum(bool(disagreement(law, law.sample(PILOT + 2000, r), level, r)) for r in rngs)
     assert alarms <= stats.binom.isf(1e-6, runs, level)

@@ -4,6 +4,7 @@ version-1/ was written by the first release. It must open in every later one: ne
 """
 
 import csv
+import gzip
 import io
 import json
 import os
@@ -11,13 +12,16 @@ import shutil
 
 import pytest
 from markdown_it import MarkdownIt
+from msgspec.structs import replace
 from typer.testing import CliRunner
 
 from tests.study.support import STORED
-from verify import reporting
+from verify import study_runner
 from verify.cli import app
 from verify.report import exports, terminal
-from verify.study.record import summarise
+from verify.serial import plain, typed
+from verify.study.recording import summarise
+from verify.study.runs import Run
 from verify.study.store import Store, read_run
 
 NAMES = {"lecture": "<b>x</b> $\\frac$ [a](b)", "pure-noise": "=1+1"}
@@ -28,19 +32,19 @@ OFFLINE = ["--disable-background-networking", "--disable-component-update", "--d
 @pytest.fixture(scope="module")
 def renamed():
     """The stored run, with awkward names and a failure."""
-    text = json.dumps(read_run(STORED))
+    text = json.dumps(plain(read_run(STORED)))
     for name, awkward in NAMES.items():
         text = text.replace(name, json.dumps(awkward)[1:-1])
     results = json.loads(text)
     error = "<script>document.title = 'run'</script>"
     results["failures"] = [{"job": "load", "name": "../x", "replay": "", "error": error}]
-    return results | {"summary": summarise(results)}
+    return typed(results | {"summary": plain(summarise(typed(results, Run)))}, Run)
 
 
 @pytest.fixture(scope="module")
 def built(renamed, tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
-    (folder / "stored.json").write_text(json.dumps(renamed))
+    (folder / "stored.json").write_text(json.dumps(plain(renamed)))
     words = [
         "--from",
         folder / "stored.json",
@@ -63,11 +67,28 @@ def browser():
         yield playwright.chromium.launch(executable_path=path, args=OFFLINE)
 
 
-def test_version_1_still_opens():
-    results = read_run(STORED)
-    assert results["distributions"]["pure-noise"]["bayes_risk"]["value"] == pytest.approx(0.5)
+def holds(new, old):
+    """Whether `new` has all of `old`, and perhaps more keys."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
+
+
+def test_version_1_still_opens_whole():
+    for path in Store(STORED).folder.glob("runs/*"):
+        assert holds(plain(read_run(path)), json.loads(gzip.decompress(path.read_bytes())))
     (job,) = (Store(STORED).folder / "jobs").iterdir()
-    assert Store(STORED).result(job.stem) == results["lemmas"]["lecture"]
+    assert Store(STORED).result(job.stem, dict) == plain(read_run(STORED).lemmas["lecture"])
+
+
+def test_a_number_that_was_not_finite_opens_as_it_was_stored(tmp_path):
+    stored = plain(read_run(STORED))
+    stored["distributions"]["lecture"]["ladder"][0]["excess"] |= {"value": None, "error": None}
+    (tmp_path / "stored.json").write_text(json.dumps(stored))
+    study_runner.rebuild(tmp_path / "stored.json", tmp_path / "out")
+    assert json.loads((tmp_path / "out" / "results.json").read_text()) == stored
 
 
 def test_the_compact_copy_holds_everything_and_no_store(built, renamed):
@@ -115,7 +136,7 @@ def test_the_table_is_tidy_and_no_cell_is_a_formula(renamed):
 
 def test_names_stay_text_in_markdown_and_on_the_terminal(renamed):
     name = NAMES["lecture"] + " [red]*x*"
-    results = renamed | {"failures": [renamed["failures"][0] | {"name": name}]}
+    results = replace(renamed, failures=[replace(renamed.failures[0], name=name)])
     html = MarkdownIt().render(exports.summary(results))
     assert name.replace("<", "&lt;").replace(">", "&gt;") in html
     assert "<script>" not in html
@@ -124,7 +145,7 @@ def test_names_stay_text_in_markdown_and_on_the_terminal(renamed):
 
 @pytest.mark.nightly
 def test_a_study_of_the_nightly_size_publishes_in_5_mb(tmp_path):
-    results = read_run(STORED)
+    results = plain(read_run(STORED))
     (generated,) = (name for name, law in results["laws"].items() if law["origin"] == "generated")
     # The largest plots are the maps, which only laws with d <= 2 have.
     results["laws"]["plain"] = results["laws"]["lecture"]
@@ -135,5 +156,5 @@ def test_a_study_of_the_nightly_size_publishes_in_5_mb(tmp_path):
             if model in results[key]:
                 results[key] |= {f"{model}-{n}": results[key][model] for n in range(copies)}
     (tmp_path / "stored.json").write_text(json.dumps(results))
-    reporting.rebuild(tmp_path / "stored.json", tmp_path / "out", tmp_path / "site")
+    study_runner.rebuild(tmp_path / "stored.json", tmp_path / "out", tmp_path / "site")
     assert sum(path.stat().st_size for path in (tmp_path / "site").iterdir()) < 5e6

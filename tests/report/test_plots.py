@@ -37,7 +37,7 @@ def test_a_mistyped_kind_gets_the_nearest(result):
 
 
 def test_check_loads_neither_matplotlib_nor_jinja2():
-    code = "import sys, verify.cli, verify.api, verify.study.laws; print(*sys.modules)"
+    code = "import sys, verify.cli, verify.api, verify.study.references; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "verify.study.judging" in loaded
+    assert "verify.theorems.chen_wang.judging" in loaded
     assert not {"matplotlib", "jinja2"} & set(loaded)

@@ -10,7 +10,7 @@ import pytest
 from scipy import stats
 
 from verify import mixture
-from verify.distributions.adapters import as_law
+from verify.distributions.adapters import as_density
 from verify.simulation import neighbourhoods
 from verify.simulation.neighbourhoods import coincide, draw_neighbours
 
@@ -20,7 +20,7 @@ K, POINTS = 6, 3000
 def draw(law, point, log_n, distance="euclidean"):
     x = np.tile(np.array(point, float), (POINTS, 1))
     found, finished = draw_neighbours(
-        as_law(law), x, log_n, K, distance, np.random.default_rng(0), 1e8
+        as_density(law), x, log_n, K, distance, np.random.default_rng(0), 1e8
     )
     assert finished.all()
     return found - x[:, None]
@@ -83,5 +83,5 @@ def test_n_enters_only_through_its_log():
 
 
 def test_neighbours_coincide_only_below_the_spacing_of_floats():
-    law, x = as_law([stats.norm()] * 2), np.ones((1, 2))
+    law, x = as_density([stats.norm()] * 2), np.ones((1, 2))
     assert [coincide(law, x, p * math.log(10), K, "euclidean") for p in (30, 40)] == [False, True]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 STORED = Path(__file__).parents[1] / "report" / "version-1"
 COMMAND = [sys.executable, "-c", "from verify.cli import app; app()"]
-NUMBERS = ("distributions", "pictures", "lemmas", "caps", "faults", "search")
+NUMBERS = ("distributions", "pictures", "lemmas", "caps", "faults", "search", "comparison")
 
 HEAD = "from scipy import stats\nfrom verify import Distribution\n"
 

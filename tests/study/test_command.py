@@ -9,7 +9,7 @@ from scipy import stats
 from typer.testing import CliRunner
 
 from tests.study.support import HEAD, STORED, stored_jobs, two_normals, write_study
-from verify import reporting
+from verify import study_runner
 from verify.cli import app
 
 DIES = f"{HEAD}import os\nlaw = Distribution.from_posterior(stats.norm(), lambda x: os._exit(9))\n"
@@ -130,13 +130,13 @@ def test_laws_that_fail_in_mid_run_are_reported_and_never_stored(tmp_path):
         (tmp_path / f"{name}.py").write_text(LATE.format(act))
     files = [f"{name}.py" for name in acts]
     study = write_study(tmp_path, *files, "lecture", more="timeout_minutes = 0.25")
-    results = reporting.run_study(study, tmp_path / "out")
-    errors = {f["name"]: f["error"] for f in results["failures"] if f["job"] == "check"}
+    results = study_runner.run_study(study, tmp_path / "out")
+    errors = {f.name: f.error for f in results.failures if f.job == "check"}
     assert "ZeroDivisionError" in errors["raises"]
     assert "stopped after 15 s" in errors["hangs"]
     assert "signal 6" in errors["dies"]
-    assert list(results["distributions"]) == ["lecture"]
-    assert len(stored_jobs(tmp_path / "out")) == 8 - len(results["failures"])
+    assert list(results.distributions) == ["lecture"]
+    assert len(stored_jobs(tmp_path / "out")) == 8 - len(results.failures)
 
 
 @pytest.mark.nightly

@@ -6,13 +6,21 @@ import numpy as np
 import pytest
 
 from tests.study.support import STORED
-from verify.claims.ladder import mean_over_sets
-from verify.study.history import compare
-from verify.study.record import summarise
-from verify.study.results import plain
+from verify import Estimate
+from verify.serial import plain, typed
+from verify.study import history, recording
+from verify.study.runs import Run
 from verify.study.store import read_run
 
-REAL = read_run(STORED)
+REAL = plain(read_run(STORED))
+
+
+def compare(old, new):
+    return history.compare(typed(old, Run), typed(new, Run))
+
+
+def summarise(results):
+    return plain(recording.summarise(typed(results, Run)))
 
 
 def night(seed, laws=500, origin="recipe", prefix="law"):
@@ -21,7 +29,7 @@ def night(seed, laws=500, origin="recipe", prefix="law"):
     results = REAL | {"laws": {}, "distributions": {}, "lemmas": {}, "faults": {}}
     for name in (f"{prefix}{number}" for number in range(laws)):
         ladder = [
-            rung | {"excess": plain(mean_over_sets(rng.gamma(16, 0.001, 8)))}
+            rung | {"excess": plain(Estimate.mean_of(rng.gamma(16, 0.001, 8), "direct"))}
             for rung in model["ladder"]
         ]
         results["laws"][name] = REAL["laws"]["lecture"] | {"origin": origin}
@@ -31,7 +39,7 @@ def night(seed, laws=500, origin="recipe", prefix="law"):
 
 def turn(results, name, outcome):
     check = results["distributions"][name]
-    check["verdicts"] = check["verdicts"] | {"k_diverges": {"outcome": outcome}}
+    check["verdicts"] = check["verdicts"] | {"k_diverges": {"outcome": outcome, "reason": ""}}
 
 
 def found(old, new):

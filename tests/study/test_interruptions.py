@@ -14,8 +14,8 @@ import pytest
 
 from tests.study.support import numbers, start, stored_jobs, two_normals, wait_for, write_study
 from verify import InputError
-from verify.reporting import run_study
 from verify.study import running
+from verify.study_runner import run_study
 
 psutil = pytest.importorskip("psutil")
 pytestmark = [pytest.mark.nightly, pytest.mark.skipif(os.name != "posix", reason="sends signals")]
@@ -26,7 +26,11 @@ def study(tmp_path_factory):
     folder = tmp_path_factory.mktemp("study")
     (folder / "gap.py").write_text("GAP = 2")
     (folder / "mine.py").write_text("from gap import GAP\n" + two_normals("GAP"))
-    return write_study(folder, "mine.py", "lecture", more="generated = 3\nsearch = 6\nseed = 4")
+    (folder / "rule.py").write_text(
+        "from gap import GAP\nimport verify\nrule = verify.rules.knn(GAP)"
+    )
+    more = 'generated = 3\nsearch = 6\nseed = 4\nrules = ["rule.py", "adaptive"]\nsizes = [50]'
+    return write_study(folder, "mine.py", "lecture", more=more)
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +43,7 @@ def expected(study):
 def resumes(study, out, expected):
     """The same command ends with the right numbers, and redoes no finished job."""
     finished = stored_jobs(out)
-    assert 0 < len(finished) < 8
+    assert 0 < len(finished) < 10
     assert start("report", study, "--out", out).wait() == 0
     assert finished.items() < stored_jobs(out).items()
     return numbers(out) == expected

@@ -10,9 +10,10 @@ import pytest
 
 from tests.study.support import HEAD, two_normals
 from verify import InputError
+from verify.strategies import resolve
 from verify.study import fingerprints
-from verify.study.jobs import Job, replay
-from verify.study.laws import LawRef, inspect_file, resolve
+from verify.study.jobs import Job, Options, replay
+from verify.study.references import LawRef, inspect_file
 
 READER = f"""{HEAD}
 import os, pathlib
@@ -84,7 +85,7 @@ def test_edited_harness_source_is_another_harness(tmp_path, monkeypatch):
 
 
 def test_a_worker_with_another_harness_refuses_the_job():
-    job = Job("check", LawRef("lecture", "catalogue", "lecture"), {})
+    job = Job("check", LawRef("lecture", "catalogue", "lecture"), Options(0))
     with pytest.raises(InputError, match="not the study's"):
         replace(job, harness="another").perform()
 

@@ -8,10 +8,10 @@ import pytest
 
 from tests.study.support import two_normals
 from verify import InputError, catalogue
-from verify.reporting import run_study
 from verify.study import spec
-from verify.study.planning import plan
+from verify.study.agenda import agenda_of
 from verify.study.spec import Study
+from verify.study_runner import run_study
 
 
 @pytest.fixture
@@ -73,7 +73,7 @@ def test_every_mistake_is_listed_at_once(read):
 
 def test_a_law_to_study_in_depth_must_be_in_the_study():
     with pytest.raises(InputError, match="Did you mean 'lecture'"):
-        plan(Study(("lecture",), in_depth=("lectur",)), Path(), 1)
+        agenda_of(Study(("lecture",), in_depth=("lectur",)), Path(), 1)
 
 
 @pytest.mark.parametrize(
@@ -96,7 +96,7 @@ def test_mistakes_in_depth_are_listed_with_the_others(text, mistakes, tmp_path):
 def test_the_nightly_study_takes_the_whole_catalogue():
     study = spec.read(Path(__file__).parents[2] / "reports" / "nightly.toml")
     assert study.generated >= 500
-    jobs = plan(replace(study, generated=0), Path(), 1).jobs
+    jobs = agenda_of(replace(study, generated=0), Path(), 1).jobs
     assert [job.name for job in jobs if job.kind == "check"] == list(catalogue)
     assert {job.kind for job in jobs} == {"check", "pictures", "lemmas", "faults", "caps", "search"}
 
@@ -105,7 +105,7 @@ def test_a_new_seed_gives_new_laws_and_the_same_seed_the_same(monkeypatch):
     monkeypatch.setenv("CI", "true")
 
     def laws(seed):
-        return [job.name for job in plan(Study(generated=5, seed=seed), Path(), 1).jobs]
+        return [job.name for job in agenda_of(Study(generated=5, seed=seed), Path(), 1).jobs]
 
     assert laws(20270101) == laws(20270101)
     assert not set(laws(20270101)) & set(laws(20270102))
@@ -113,7 +113,7 @@ def test_a_new_seed_gives_new_laws_and_the_same_seed_the_same(monkeypatch):
 
 def test_a_job_keeps_its_key_only_while_nothing_that_decides_it_changes():
     def check(**changes):
-        jobs = plan(replace(Study(("lecture",)), **changes), Path(), 1).jobs
+        jobs = agenda_of(replace(Study(("lecture",)), **changes), Path(), 1).jobs
         return next(job for job in jobs if (job.kind, job.name) == ("check", "lecture"))
 
     assert check(distributions=("ripley", "lecture"), budget_minutes=1).key == check().key

@@ -7,10 +7,10 @@ import numpy as np
 from scipy import stats
 
 from verify.base import InputError
+from verify.distributions.densities import Density, Independent, Mixture, elliptical
 from verify.distributions.fitted import fitted_density, is_fitted_density
 from verify.distributions.foreign import Foreign
-from verify.distributions.laws import Independent, Law, Mixture, elliptical
-from verify.distributions.scipy_laws import is_on_the_line, on_the_line
+from verify.distributions.scipy_densities import is_on_the_line, on_the_line
 from verify.distributions.user_code import blame
 
 FIT_A_DENSITY = (
@@ -22,18 +22,18 @@ _NORMAL, _STUDENT = type(stats.multivariate_normal()), type(stats.multivariate_t
 _ON_A_SURFACE = (type(stats.dirichlet([1, 1])), type(stats.vonmises_fisher([0, 1])))
 
 
-def as_law(law: Any) -> Law:
-    """A `Law` for a SciPy law, a fitted density, a list, or an object with the two methods."""
-    if isinstance(law, Law):
+def as_density(law: Any) -> Density:
+    """A `Density` for a SciPy law, a fitted density, a list, or an object with the two methods."""
+    if isinstance(law, Density):
         return law
     if isinstance(law, type):
         raise InputError(f"The law is the class {law.__name__}. Call it: {law.__name__}().")
     if is_data(law):
         raise InputError(f"An array of data was given in place of a law of X. {FIT_A_DENSITY}")
     if isinstance(law, list | tuple) and law:
-        return Independent([as_law(part) for part in law])
+        return Independent([as_density(part) for part in law])
     if isinstance(law, stats.Mixture):
-        return Mixture([as_law(part) for part in law.components], np.asarray(law.weights))
+        return Mixture([as_density(part) for part in law.components], np.asarray(law.weights))
     if isinstance(law, _NORMAL):
         return elliptical(law.mean, law.cov)
     if isinstance(law, _STUDENT):
@@ -55,7 +55,7 @@ def is_data(value: Any) -> bool:
     return hasattr(value, "__array__") and np.ndim(value) > 0
 
 
-def _from_scipy(law: Any, name: str) -> Law:
+def _from_scipy(law: Any, name: str) -> Density:
     if isinstance(law, _ON_A_SURFACE):
         raise InputError(
             f"The law {name} lies on a surface, so X has no density in R^d. Use coordinates "

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from verify.base import Floats, InputError
-from verify.distributions.adapters import as_law
-from verify.distributions.laws import Affine, Mixture, is_singular
+from verify.distributions.adapters import as_density
+from verify.distributions.densities import Affine, Mixture, is_singular
 
 SUM_TOLERANCE = 1e-6  # probabilities computed in float32 still pass
 
@@ -25,7 +25,7 @@ def weighted(laws: Iterable[Any], weights: Any, what: str, shares: str) -> Mixtu
         keys.sort()
     if isinstance(laws, Mapping):
         laws = [laws[key] for key in keys]
-    parts = [as_law(law) for law in laws] if isinstance(laws, Iterable) else []
+    parts = [as_density(law) for law in laws] if isinstance(laws, Iterable) else []
     if not parts:
         raise InputError(f"{what} is {laws!r}. Give a list of laws.")
     dims = [part.dim for part in parts]
@@ -46,7 +46,7 @@ def weighted(laws: Iterable[Any], weights: Any, what: str, shares: str) -> Mixtu
 
 def affine(law: Any, matrix: ArrayLike = 1.0, shift: ArrayLike = 0.0) -> Affine:
     """The law of matrix @ X + shift. A number or a vector as `matrix` scales the coordinates."""
-    base, a, b = as_law(law), _numbers("matrix", matrix), _numbers("shift", shift)
+    base, a, b = as_density(law), _numbers("matrix", matrix), _numbers("shift", shift)
     d = base.dim
     if a.shape in ((), (d,)):
         a = np.eye(d) * a

@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from verify.base import Floats, InputError, Ints, Rng, as_rng, one_of, whole_number
 from verify.distributions import blocks, labels
-from verify.distributions.adapters import FIT_A_DENSITY, as_law, is_data
-from verify.distributions.laws import Independent, Law, Spherical, log_shares
-from verify.distributions.posterior import CheckedPosterior
+from verify.distributions.adapters import FIT_A_DENSITY, as_density, is_data
+from verify.distributions.checked_posterior import CheckedPosterior
+from verify.distributions.densities import Density, Independent, Spherical, log_shares
 
 CONDITIONS = {"density": "(i)", "lipschitz": "(ii)", "overlap": "(iii)"}
 MOST_CLASSES = 100
@@ -38,7 +38,7 @@ class Certificate:
 class Distribution:
     """A law of (X, Y). Build one with `from_classes` or `from_posterior`."""
 
-    marginal: Law
+    marginal: Density
     _log_posterior: Callable[[Floats, bool], Floats]
     n_classes: int
     name: str = UNNAMED
@@ -47,6 +47,7 @@ class Distribution:
     certificate: Certificate | None = None
     recipe: str = ""  # code that rebuilds it
     bases: tuple["Distribution", ...] = ()  # the laws that it was derived from, nearest last
+    parameters: tuple[tuple[str, float | int | str], ...] = ()  # its place in a sweep
 
     def __post_init__(self) -> None:
         whole_number("The number of classes", self.n_classes, 2, MOST_CLASSES)
@@ -78,7 +79,7 @@ class Distribution:
         cls, marginal: Any, posterior: Callable[[Floats], Any], name: str | None = None
     ) -> "Distribution":
         """The law of X, and a function from (n, d) to (n, classes), or to (n,) for P(class 1)."""
-        law = as_law(marginal)
+        law = as_density(marginal)
         probe = law.sample(MOST_CLASSES + MOST_DIMENSIONS, np.random.default_rng(0))
         checked = CheckedPosterior(posterior, name or UNNAMED, probe)
         return cls(law, checked, checked.classes, name or UNNAMED)
@@ -124,7 +125,7 @@ class Distribution:
     def with_noise_coordinates(self, count: int, law: Any = None) -> "Distribution":
         """Append coordinates that say nothing of the class: standard normal, or each from `law`."""
         count = whole_number("count", count, 1, MOST_DIMENSIONS)
-        noise = [Spherical(count)] if law is None else [as_law(law)] * count
+        noise = [Spherical(count)] if law is None else [as_density(law)] * count
         marginal = Independent([self.marginal, *noise])
         return self._derived(marginal, lambda x, s: self._log_posterior(x[:, : self.dim], s))
 
@@ -146,7 +147,7 @@ class Distribution:
         broken = tuple(one_of("breaks", condition, CONDITIONS) for condition in given)
         return replace(self, name=name, source=source, breaks=broken, bases=(*self.bases, self))
 
-    def _derived(self, marginal: Law, logs: Callable[[Floats, bool], Floats]) -> "Distribution":
+    def _derived(self, marginal: Density, logs: Callable[[Floats, bool], Floats]) -> "Distribution":
         # Certificate, recipe and source describe the old law only.
         return Distribution(marginal, logs, self.n_classes, self.name, bases=(*self.bases, self))
 

@@ -8,7 +8,7 @@ from scipy import integrate, special, stats
 from scipy.spatial.distance import cdist
 
 from verify.base import Floats, InputError, Rng
-from verify.distributions.laws import Affine, Law, Mixture, Spherical, elliptical
+from verify.distributions.densities import Affine, Density, Mixture, Spherical, elliptical
 from verify.distributions.univariate import Univariate, first_knots
 
 _PAIRS = 2**16  # of a point and a centre at a time, so that they stay in the cache
@@ -23,7 +23,7 @@ _KERNELS = {
 }
 
 
-class Kernels(Law):
+class Kernels(Density):
     """A round kernel of unit width at each of many weighted centres."""
 
     def __init__(self, centres: Floats, weights: Floats, kernel: str) -> None:
@@ -70,7 +70,7 @@ def is_fitted_density(model: Any) -> bool:
     )
 
 
-def fitted_density(model: Any) -> Law:
+def fitted_density(model: Any) -> Density:
     if isinstance(model, stats.gaussian_kde):
         root = np.asarray(np.linalg.cholesky(model.covariance), float)
         return _kernel_estimate(model.dataset.T, model.weights, root, "gaussian")
@@ -88,12 +88,12 @@ def fitted_density(model: Any) -> Law:
     return _kernel_estimate(x, weights, model.bandwidth_ * np.eye(x.shape[1]), model.kernel)
 
 
-def _kernel_estimate(x: Floats, weights: Floats, root: Floats, kernel: str) -> Law:
+def _kernel_estimate(x: Floats, weights: Floats, root: Floats, kernel: str) -> Density:
     frame = Affine(Spherical(len(root)), root, x.mean(axis=0, dtype=np.float64))
     return Affine(Kernels(frame.backward(x), weights, kernel), root, frame.shift)
 
 
-def _gaussian_mixture(model: Any) -> Law:
+def _gaussian_mixture(model: Any) -> Density:
     def covariance(part: int) -> Floats:
         own = model.covariances_ if model.covariance_type == "tied" else model.covariances_[part]
         return np.asarray(own if np.ndim(own) == 2 else own * np.eye(model.n_features_in_), float)

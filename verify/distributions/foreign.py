@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from verify.base import Floats, InputError, Rng
-from verify.distributions.laws import LOG_POLE, Law
+from verify.distributions.densities import LOG_POLE, Density
 from verify.distributions.user_code import blame, defined_at
 
 
@@ -30,7 +30,7 @@ class CheckedDensity:
         return np.where(np.isnan(logs), -np.inf, np.where(logs == np.inf, LOG_POLE, logs)).ravel()
 
 
-class Foreign(Law):
+class Foreign(Density):
     """A law given by two functions. `validate` tests that they agree."""
 
     def __init__(

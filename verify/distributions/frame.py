@@ -4,7 +4,7 @@ import numpy as np
 from scipy import special
 
 from verify.base import Floats
-from verify.distributions.laws import Affine, Spherical
+from verify.distributions.densities import Affine, Spherical
 
 _KEPT = 0.9
 

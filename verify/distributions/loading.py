@@ -1,10 +1,12 @@
 """Find laws by name or in a user's file."""
 
-import builtins
+import ast
 import importlib
 import re
 import runpy
 import sys
+from importlib.machinery import PathFinder
+from numbers import Real
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -12,7 +14,10 @@ from typing import Any
 from verify.base import InputError, expanded, one_of, require_no_utf_16
 from verify.distributions.catalogue import by_name, catalogue, names_of, variables_in
 from verify.distributions.distribution import Distribution
+from verify.distributions.sweeps import with_parameters
 from verify.distributions.user_code import blame
+
+_imported_late: dict[Path, set[str]] = {}  # each folder's modules that a function imports
 
 
 def split_target(target: str) -> tuple[Path | None, str]:
@@ -65,8 +70,17 @@ def _names(target: str, folder: Path) -> dict[Distribution, str]:
     if wanted:
         options = variables | {name: law for law, name in names.items()}
         law = options[one_of(f"The law in {path}", wanted, options)]
-        return {law: names[law]}
-    return {law: name for law, name in names.items() if law not in imported} or names
+        names = {law: names[law]}
+    names = {law: name for law, name in names.items() if law not in imported} or names
+    # A dict whose keys are numbers is a sweep, over a parameter that has the dict's name.
+    swept = {
+        law: with_parameters(law, {variable: key})
+        for variable, table in defined.items()
+        if isinstance(table, dict)
+        for key, law in table.items()
+        if isinstance(key, Real) and isinstance(law, Distribution)
+    }
+    return {swept.get(law, law): name for law, name in names.items()}
 
 
 def _run(path: Path) -> tuple[dict[str, Any], list[ModuleType]]:
@@ -74,34 +88,51 @@ def _run(path: Path) -> tuple[dict[str, Any], list[ModuleType]]:
     if not path.is_file():
         raise InputError(f"There is no file {path}. Check the path, or run `knn-verify new NAME`.")
     require_no_utf_16(path)
-    folder, neighbours = path.resolve().parent, dict[str, ModuleType]()
-
-    def import_(
-        name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
-    ) -> ModuleType:
-        """An import inside a function still finds this folder's module after the run."""
-        if name in neighbours and not level:
-            return neighbours[name if fromlist else name.partition(".")[0]]
-        return builtins.__import__(name, globals, locals, fromlist, level)
-
+    folder = path.resolve().parent
+    late = _late_imports(path, folder)
     known, writes_bytecode = set(sys.modules), sys.dont_write_bytecode
     sys.path.insert(0, str(folder))
     sys.dont_write_bytecode = True  # bytecode is stale after two edits in one second
     importlib.invalidate_caches()
     try:
         with blame(str(path)):
-            scope = {"__builtins__": vars(builtins) | {"__import__": import_}}
-            defined = runpy.run_path(str(path), scope, run_name="knn_verify_user_file")
+            defined = runpy.run_path(str(path), run_name="knn_verify_user_file")
         return defined, [m for m in list(sys.modules.values()) if type(m) is ModuleType]
     finally:
         # Forget the neighbours: they may be edited, and another folder may reuse their names.
-        found = [name for name in set(sys.modules) - known if _is_neighbour(name, folder)]
-        neighbours.update({name: sys.modules.pop(name) for name in found})
+        for name in [name for name in set(sys.modules) - known if _is_neighbour(name, folder)]:
+            if name.partition(".")[0] not in late:
+                del sys.modules[name]
         sys.dont_write_bytecode = writes_bytecode
         # Last, and not gone: a function may import a neighbour that it has not needed yet.
         sys.path.remove(str(folder))
         if str(folder) not in sys.path:
             sys.path.append(str(folder))
+
+
+def _late_imports(path: Path, folder: Path) -> set[str]:
+    """The neighbours that the file's functions import. They stay loaded until its next run."""
+    with blame(str(path)):
+        nodes = ast.walk(ast.parse(path.read_bytes(), path))
+    inner = (part for node in nodes if isinstance(node, ast.FunctionDef) for part in ast.walk(node))
+    imports = (node for node in inner if isinstance(node, ast.Import | ast.ImportFrom))
+    names = ((getattr(node, "module", "") or node.names[0].name).split(".")[0] for node in imports)
+    late = {name for name in names if _holds(folder, name)}
+    for other, theirs in _imported_late.items():
+        for name in late | theirs if other != folder else ():
+            if _holds(other, name) and _holds(folder, name):
+                raise InputError(
+                    f"{other} and {folder} both have a module {name}, and a function that imports "
+                    "it could get the wrong one. Import it at the top of the file."
+                )
+    _imported_late.setdefault(folder, set()).update(late)
+    for name in [name for name in sys.modules if name.partition(".")[0] in late]:
+        del sys.modules[name]
+    return late
+
+
+def _holds(folder: Path, module: str) -> bool:
+    return PathFinder.find_spec(module, [str(folder)]) is not None
 
 
 def _is_neighbour(name: str, folder: Path) -> bool:

@@ -11,7 +11,7 @@ from scipy import special
 from scipy.interpolate import Akima1DInterpolator
 
 from verify.base import Floats, InputError, Rng
-from verify.distributions.laws import LOG_POLE, Law
+from verify.distributions.densities import LOG_POLE, Density
 
 LogDensity = Callable[[Floats], Floats]
 
@@ -20,7 +20,7 @@ _MOST_KNOTS = 2**20
 _MOST_MISPLACED = 1e-3
 
 
-class Univariate(Law):
+class Univariate(Density):
     """Between the knots of a fine table log f is linear, so the quantile has a closed form."""
 
     dim = cube_dim = 1

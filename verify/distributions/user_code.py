@@ -29,7 +29,7 @@ def blame(what: str) -> Iterator[None]:
         theirs = [place for place in places if not place[0].startswith(_NOT_THEIRS)]
         where = _line(*theirs[-1]) if theirs else ""
         if isinstance(error, InputError):
-            raise InputError(f"{error}{where * (where not in str(error))}") from error.__cause__
+            raise type(error)(f"{error}{where * (where not in str(error))}") from error.__cause__
         raise InputError(f"{what} raised {type(error).__name__}: {error}{where}") from error
 
 

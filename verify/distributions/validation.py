@@ -8,10 +8,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from verify.base import Floats, InputError, stream
-from verify.distributions.agreement import PILOT, disagreement
+from verify.distributions.densities import Affine, Density, Independent, Mixture
 from verify.distributions.distribution import Distribution, require_distribution
 from verify.distributions.foreign import Foreign
-from verify.distributions.laws import Affine, Independent, Law, Mixture
+from verify.distributions.goodness_of_fit import PILOT, disagreement
 
 FALSE_ALARMS = 1e-6
 _NEEDS_DENSITY = "The theorem needs X to have a density in R^d"
@@ -23,8 +23,8 @@ def validate(dist: Distribution) -> None:
     """Raise an InputError that names the mistake, if the law has one that can be found."""
     _warn_if_slow(require_distribution(dist))
     parts = dict(_unproven(dist.marginal, ""))
-    for law, place in parts.items():
-        _check_sampler(law, f"{place} of {dist.name!r}", FALSE_ALARMS / len(parts))
+    for density, place in parts.items():
+        _check_sampler(density, f"{place} of {dist.name!r}", FALSE_ALARMS / len(parts))
     if (coarseness := grain(dist.marginal)) > _COARSEST:
         raise InputError(
             f"Floating point makes X discrete in {dist.name!r}: from one float to the next is "
@@ -40,10 +40,10 @@ def validate(dist: Distribution) -> None:
         )
 
 
-def grain(law: Law) -> float:
+def grain(density: Density) -> float:
     """The step between floats as a share of the spread, in the coarsest part and direction."""
     coarsest = 0.0
-    for _, part in law.strata():
+    for _, part in density.strata():
         x = part.sample(101, stream(0, "grain"))
         steps = np.spacing(abs(x))
         low, high = np.quantile(x, [0.1, 0.9], axis=0)
@@ -73,40 +73,43 @@ def _warn_if_slow(dist: Distribution) -> None:
             return
 
 
-def _unproven(law: Law, place: str) -> Iterator[tuple[Foreign, str]]:
+def _unproven(density: Density, place: str) -> Iterator[tuple[Foreign, str]]:
     """The parts whose sampler and density are the user's own, and where each one is."""
-    if isinstance(law, Affine):
-        yield from _unproven(law.base, place)
-    elif isinstance(law, Independent | Mixture):
-        for index, part in enumerate(law.parts):
+    if isinstance(density, Affine):
+        yield from _unproven(density.base, place)
+    elif isinstance(density, Independent | Mixture):
+        for index, part in enumerate(density.parts):
             yield from _unproven(part, f"{place}[{index}]")
-    elif isinstance(law, Foreign):
-        yield law, f"{law.name} in part {place}" if place else f"{law.name} in the marginal"
+    elif isinstance(density, Foreign):
+        yield (
+            density,
+            f"{density.name} in part {place}" if place else f"{density.name} in the marginal",
+        )
 
 
-def _check_sampler(law: Foreign, place: str, level: float) -> None:
+def _check_sampler(density: Foreign, place: str, level: float) -> None:
     title = f"The sampler {place}"
-    first, again, other = (law.sample(50, stream(seed, "validation")) for seed in (1, 1, 2))
+    first, again, other = (density.sample(50, stream(seed, "validation")) for seed in (1, 1, 2))
     if not np.array_equal(first, again) or np.array_equal(first, other):
         raise InputError(
             f"{title} ignores its seed. Draw every random number from the `rng` that it is "
-            f"given, and pass random_state=rng to SciPy.{law.where}"
+            f"given, and pass random_state=rng to SciPy.{density.where}"
         )
     rng = stream(0, "agreement")
-    x = law.sample(PILOT + min(30_000, 300_000 // law.dim + 3000), rng)
+    x = density.sample(PILOT + min(30_000, 300_000 // density.dim + 3000), rng)
     fault = _no_density(x) or _ordered(x, level / 2)
     if fault:
-        raise InputError(f"{title} {fault}{law.where}")
+        raise InputError(f"{title} {fault}{density.where}")
     with np.errstate(all="ignore"):
-        outside = np.isneginf(law.log_density(x))
+        outside = np.isneginf(density.log_density(x))
         how = (
             f"it drew x = {x[outside.argmax()].tolist()}, where the density is 0 or NaN. Give "
             "both the same support"
             if outside.mean() > 1e-3  # rounding can put the odd point on an edge
-            else disagreement(law, x, level / 2, rng)
+            else disagreement(density, x, level / 2, rng)
         )
     if how:
-        raise InputError(f"{title} disagrees with its density: {how}.{law.where}")
+        raise InputError(f"{title} disagrees with its density: {how}.{density.where}")
 
 
 def _no_density(x: Floats) -> str | None:

@@ -2,8 +2,7 @@
 
 import io
 import math
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -12,7 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, NullLocator
 
-from verify.report.text import MARK, Data, powers
+from verify.report.text import MARK, powers
+from verify.statistics.estimate import Estimate
+from verify.theorems.chen_wang.ladder import Rung
 
 # Okabe and Ito's palette, which stays distinct with every common kind of colour blindness.
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
@@ -48,9 +49,14 @@ class Plot(Figure):
 
 
 @contextmanager
-def canvas(title: str, size: tuple[float, float] = (3.7, 3.0)) -> Iterator[tuple[Figure, Axes]]:
+def sheet(size: tuple[float, float]) -> Iterator[Figure]:
     with matplotlib.rc_context(_STYLE):
-        figure = Plot(size, layout="constrained")
+        yield Plot(size, layout="constrained")
+
+
+@contextmanager
+def canvas(title: str, size: tuple[float, float] = (3.7, 3.0)) -> Iterator[tuple[Figure, Axes]]:
+    with sheet(size) as figure:
         yield figure, figure.add_subplot(title=title)
 
 
@@ -58,34 +64,18 @@ def as_svg(figure: Figure) -> str:
     text = io.StringIO()
     with matplotlib.rc_context(_STYLE):
         figure.savefig(text, format="svg", metadata={"Date": None, "Creator": MARK})
-    return _compact(text.getvalue())
+    return text.getvalue()
 
 
-def _compact(svg: str) -> str:
-    """A third smaller: each style is stated once, and places to a hundredth of a point."""
-    styles: dict[str, int] = {}
-
-    def shorten(tag: re.Match[str]) -> str:
-        text = re.sub(r' (d|x|y)="[^"]+"', lambda a: re.sub(r"(\.\d\d)\d+", r"\1", a[0]), tag[0])
-        return re.sub(
-            r' style="([^"]+)"', lambda a: f' class="s{styles.setdefault(a[1], len(styles))}"', text
-        )
-
-    svg = re.sub(r'<g id="[^"]*"', "<g", re.sub(r">\s+<", "><", svg))
-    svg = re.sub(r"<(use|path|text) [^>]*>", shorten, re.sub(r"\s+", " ", svg))
-    rules = "".join(f".s{number}{{{style}}}" for style, number in styles.items())
-    return svg.replace("</style>", f"{rules}</style>", 1)
-
-
-def n_axis(axes: Axes, rungs: Sequence[Data]) -> None:
+def n_axis(axes: Axes, rungs: Sequence[Rung]) -> None:
     """x is log10 n. With a far tier, which is shaded, that is itself on a log scale."""
-    low, high = rungs[0]["log10_n"], rungs[-1]["log10_n"]
-    far = [rung["log10_n"] for rung in rungs if rung["tier"] == "far"]
+    low, high = rungs[0].log10_n, rungs[-1].log10_n
+    far = [rung.log10_n for rung in rungs if rung.tier == "far"]
     ticks = list(range(math.ceil(low), int(high) + 1))
     if far:
         axes.set_xscale("log")
         axes.set_xlim(low / 1.2, high * 1.5)
-        edge = math.sqrt(far[0] * max(r["log10_n"] for r in rungs if r["tier"] != "far"))
+        edge = math.sqrt(far[0] * max(r.log10_n for r in rungs if r.tier != "far"))
         axes.axvspan(edge, high * 1.5, color="#f1f1ee", zorder=0, linewidth=0)
         ticks = [power for power in (2, 5, 20, 100, 1000, 10_000, 100_000) if power <= high]
     axes.set_xticks(ticks, [powers(f"10^{power}") for power in ticks])
@@ -102,28 +92,27 @@ def log_y(axes: Axes, percent: bool = False) -> None:
     axes.yaxis.set_minor_formatter(NullFormatter())
 
 
-def bars(axes: Axes, points: Iterable[tuple[float, Data | None]], **style: Any) -> None:
+def bars(axes: Axes, points: Iterable[tuple[float, Estimate | None]], **style: Any) -> None:
     """Estimates with their error bars, at the given x. Missing ones are left out."""
-    known = [(x, e["value"], e["error"] or 0) for x, e in points if e and e["value"] is not None]
-    if known:
+    if known := [(x, e.value, e.error) for x, e in points if e]:
         x, y, error = zip(*known, strict=True)
         axes.errorbar(x, y, error, **{"marker": "o", "elinewidth": 0.9, **style})
 
 
-def above_zero(rungs: Iterable[Data], key: str, unit: float = 1) -> list[tuple[float, Data | None]]:
-    """The estimates that a log scale can show, in multiples of `unit`."""
-    return [
-        (rung["log10_n"], {"value": e["value"] / unit, "error": e["error"] / unit})
-        for rung in rungs
-        if (e := rung.get(key)) and is_positive(e)
-    ]
+def above_zero(
+    rungs: Iterable[Rung], pick: Callable[[Rung], Estimate | None] = lambda rung: rung.excess
+) -> list[tuple[float, Estimate]]:
+    """The estimates that a log scale can show."""
+    return [(rung.log10_n, e) for rung in rungs if (e := pick(rung)) and is_positive(e)]
 
 
-def is_positive(estimate: Data | None) -> bool:
+def is_positive(estimate: Estimate) -> bool:
     """Whether its error bar lies above 0 by more than rounding."""
-    if not (estimate and estimate["value"] and estimate["error"] is not None):
-        return False
-    return bool(estimate["value"] > max(estimate["error"], 1e-14))
+    return estimate.value > max(estimate.error, 1e-14)
+
+
+def style_of(number: int) -> dict[str, Any]:
+    return {"color": COLOURS[number % 8], "marker": MARKERS[number % 7]}
 
 
 def note(axes: Axes, text: str) -> None:

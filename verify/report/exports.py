@@ -2,11 +2,16 @@
 
 import csv
 import io
-import re
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from verify.report.headline import headline, problems
-from verify.report.text import MARK, Data, fate
+from verify.report.text import MARK, escaped_markdown
+from verify.simulation.grid import Entry
+from verify.statistics.estimate import Estimate
+from verify.study.runs import Run
+from verify.theorems.chen_wang.ladder import Rung
 
 COLUMNS = (
     "law",
@@ -23,77 +28,104 @@ COLUMNS = (
 )
 
 
-def table(results: Data) -> str:
+def table(results: Run) -> str:
     """CSV with one row for each estimate, verdict and finding."""
+    swept = {entry.law: entry.parameters for entry in results.comparison}
+    parameters = dict.fromkeys(key for own in swept.values() for key in own)
     text = io.StringIO()
-    writer = csv.DictWriter(text, COLUMNS, extrasaction="ignore")
-    writer.writeheader()
-    for name, law in results["laws"].items():
-        # A spreadsheet would run a cell that starts with one of these.
-        cell = f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name
-        about = {"law": cell, "origin": law["origin"]}
-        writer.writerows(_marked(row) | about for row in _rows(results, name))
+    writer = csv.writer(text)
+    writer.writerow([*COLUMNS, "rule", *map(_as_text, parameters)])
+    for name, law in results.laws.items():
+        own = [_as_text(swept.get(name, {}).get(key, "")) for key in parameters]
+        for row in _rows(results, name):
+            at, e = row.at, row.estimate
+            log10_n = math.log10(at.n) if isinstance(at, Entry) else at and at.log10_n
+            numbers = (e.value, e.error, e.tier) if e else (row.value, "", getattr(at, "tier", ""))
+            outcome = row.outcome if e is None or e.resolved else "unresolved"
+            cells = (
+                row.quantity,
+                row.cap,
+                at and at.n,
+                log10_n,
+                row.k,
+                *numbers,
+                outcome,
+                _as_text(row.rule),
+            )
+            writer.writerow([_as_text(name), law.origin, *cells, *own])
     return text.getvalue()
 
 
-def summary(results: Data) -> str:
+def summary(results: Run) -> str:
     """Markdown."""
-    top, run = headline(results), results["run"]
+    top, run = headline(results), results.run
     lines = [f"<!-- {MARK} -->", f"## {top.title}", ""]
-    lines += [f"- **{question}** {_escaped(answer)}" for question, answer in top.answers.items()]
+    lines += [
+        f"- **{question}** {escaped_markdown(answer)}" for question, answer in top.answers.items()
+    ]
     lines += ["", "| claim | supported | inconclusive | contradicted |", "|---|--:|--:|--:|"]
-    for claim in results["summary"]["claims"].values():
-        counts = " | ".join(map(str, claim["overall"].values()))
-        lines.append(f"| {_escaped(claim['statement'])} | {counts} |")
+    for claim in results.summary.claims.values():
+        counts = " | ".join(map(str, claim.overall.values()))
+        lines.append(f"| {escaped_markdown(claim.statement)} | {counts} |")
     if found := problems(results):
-        lines += ["", *(f"- {_escaped(line)}" for line in found)]
-    study = run["study"]
+        lines += ["", *(f"- {escaped_markdown(line)}" for line in found)]
+    study = run.study
     lines += [
         "",
-        f"Run {run['number']}, {run['finished']}, seed {study['seed']}, {study['effort']} effort.",
+        f"Run {run.number}, {run.finished}, seed {study.seed}, {study.effort} effort.",
     ]
     return "\n".join(lines) + "\n"
 
 
-def _rows(results: Data, name: str) -> Iterator[Data]:
-    yield {"quantity": "standing", "outcome": results["laws"][name]["standing"]}
-    if check := results["distributions"].get(name):
-        cap = {"cap": check["settings"]["cap"]}
-        yield {"quantity": "bayes_risk", **check["bayes_risk"]}
-        yield from ({"quantity": "floor", "tier": "exact", **g} for g in check["floors"])
-        for condition, finding in check["conditions"].items():
-            yield {"quantity": condition, "outcome": finding["status"]}
-        for claim, verdict in check["verdicts"].items():
-            yield {"quantity": claim, "outcome": verdict["outcome"], **cap}
-        for need in check["data_needed"]:
-            quantity = f"log10_n_within_{100 * need['tolerance']:g}_percent"
-            yield {"quantity": quantity, "value": need["log10_n"], **cap}
-        yield from (row | cap for row in _ladder(check["ladder"], ""))
-    for compared in results["caps"].get(name, {"caps": []})["caps"]:
-        rate = [{"quantity": "caps_rate", **compared["rate"]}] if compared["rate"] else []
-        for row in (*_ladder(compared["ladder"], "caps_"), *rate):
-            yield row | {"cap": compared["name"]}
-    for number, lemma in results["lemmas"].get(name, {}).items():
-        yield {"quantity": f"lemma_{number}", "outcome": lemma["outcome"]}
-    for key, found in results["faults"].get(name, {}).items():
-        yield {"quantity": f"fault_{key}", "outcome": fate(found)}
+class _Row(NamedTuple):
+    quantity: str
+    estimate: Estimate | None = None
+    at: Rung | Entry | None = None
+    cap: str | None = None
+    k: int | str = ""
+    value: float | None = None  # where it has no error
+    outcome: str = ""
+    rule: str = ""
 
 
-def _ladder(rungs: list[Data], prefix: str) -> Iterator[Data]:
+def _rows(results: Run, name: str) -> Iterator[_Row]:
+    yield _Row("standing", outcome=results.laws[name].outcome)
+    if check := results.distributions.get(name):
+        cap = check.settings.cap
+        yield _Row("bayes_risk", check.bayes_risk)
+        yield from (_Row("floor", g, k=g.k) for g in check.floors)
+        yield from (_Row(key, outcome=found.status) for key, found in check.conditions.items())
+        yield from (_Row(key, cap=cap, outcome=v.outcome) for key, v in check.verdicts.items())
+        for need in check.data_needed:
+            quantity = f"log10_n_within_{100 * need.tolerance:g}_percent"
+            yield _Row(quantity, cap=cap, value=need.log10_n)
+        yield from _ladder(check.ladder, "", cap)
+    for compared in results.caps[name].caps if name in results.caps else ():
+        yield from _ladder(compared.ladder, "caps_", compared.name)
+        if compared.rate:
+            yield _Row("caps_rate", compared.rate, cap=compared.name)
+    for number, lemma in results.lemmas.get(name, {}).items():
+        yield _Row(f"lemma_{number}", outcome=lemma.outcome)
+    for key, fault in results.faults.get(name, {}).items():
+        yield _Row(f"fault_{key}", outcome=fault.outcome)
+    for e in (entry for entry in results.comparison if entry.law == name):
+        outcome = "not fitted" if e.not_fitted else "stopped short" * e.stopped_short
+        yield _Row("rule_excess", e.excess, e, outcome=outcome, rule=e.rule)
+        for k, count in (e.chosen_k or {}).items():
+            yield _Row("rule_k_count", at=e, k=k, value=count, rule=e.rule)
+
+
+def _ladder(rungs: Iterable[Rung], prefix: str, cap: str | None) -> Iterator[_Row]:
     for rung in rungs:
-        at = {key: rung[key] for key in ("n", "log10_n", "tier")}
         for key in ("excess", "k_star", "loo"):
-            if rung[key]:
-                yield {"quantity": prefix + key, **at, **rung[key]}
-        if rung["k_star_above"]:
-            yield {"quantity": f"{prefix}k_star_above", "value": rung["k_star_above"], **at}
-        for k, estimate in rung["fixed"].items():
-            yield {"quantity": f"{prefix}fixed_k_excess", "k": k, **at, **estimate}
+            if estimate := getattr(rung, key):
+                yield _Row(prefix + key, estimate, rung, cap)
+        if rung.k_star_above:
+            yield _Row(f"{prefix}k_star_above", None, rung, cap, value=rung.k_star_above)
+        yield from (_Row(f"{prefix}fixed_k_excess", e, rung, cap, k) for k, e in rung.fixed.items())
 
 
-def _marked(row: Data) -> Data:
-    return row if row.get("resolved", True) else row | {"outcome": "unresolved"}
-
-
-def _escaped(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|&~$@#!]|:(?=\S))", r"\\\1", " ".join(text.split()))
+def _as_text(cell: object) -> object:
+    """A spreadsheet would run a text that starts with one of these."""
+    runs = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if runs else cell

@@ -2,8 +2,10 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
-from verify.report.text import Data, counted, with_error
+from verify.report.text import counted, with_error
+from verify.study.runs import Change, Run
 
 _MOST_LISTED = 10
 _ORIGINS = {
@@ -21,7 +23,7 @@ class Headline:
     answers: dict[str, str]
 
 
-def headline(results: Data) -> Headline:
+def headline(results: Run) -> Headline:
     answers = {
         "Did the theorem hold?": _held(results),
         "On what?": _on_what(results),
@@ -31,33 +33,32 @@ def headline(results: Data) -> Headline:
     return Headline(_title(results), {q: " ".join(filter(None, a)) for q, a in answers.items()})
 
 
-def problems(results: Data) -> list[str]:
+def problems(results: Run) -> list[str]:
     """A line for each of the first few things that make the run fail."""
-    laws = results["laws"].items()
-    found = [f"Contradicted: {name}" for name, law in laws if law["standing"] == "contradicted"]
-    for name, lemmas in results["lemmas"].items():
-        wrong = (number for number, lemma in lemmas.items() if lemma["outcome"] == "contradicted")
+    laws = results.laws.items()
+    found = [f"Contradicted: {name}" for name, law in laws if law.outcome == "contradicted"]
+    for name, lemmas in results.lemmas.items():
+        wrong = (number for number, lemma in lemmas.items() if lemma.outcome == "contradicted")
         found += [f"Contradicted: Lemma {number} on {name}" for number in wrong]
-    found += [f"Failed: {f['name']} ({f['job']}). {f['error']}" for f in results["failures"]]
-    for item in results["changes"]["items"] if results["changes"] else []:
-        if item["kind"] == "regression":
-            found.append(f"Regression: {item['law'] or 'all laws'}, {change(item)}")
+    found += [f"Failed: {f.name} ({f.job}). {f.error}" for f in results.failures]
+    for item in results.changes.items if results.changes else []:
+        if item.kind == "regression":
+            found.append(f"Regression: {item.law or 'all laws'}, {change(item)}")
     more = len(found) - _MOST_LISTED
     return found[:_MOST_LISTED] + [f"And {more:,} more, in index.html."] * (more > 0)
 
 
-def change(item: Data) -> str:
+def change(item: Change) -> str:
     """One change, without its law's name."""
     before, after = (
-        side if isinstance(side, str) else with_error(side)
-        for side in (item["before"], item["after"])
+        side if isinstance(side, str) else with_error(side) for side in (item.before, item.after)
     )
-    return f"{item['what']}: was {before}, now {after}"
+    return f"{item.what}: was {before}, now {after}"
 
 
-def _title(results: Data) -> str:
-    summary = results["summary"]
-    laws = summary["laws"]
+def _title(results: Run) -> str:
+    summary = results.summary
+    laws = summary.laws
     judged = laws["supported"] + laws["inconclusive"] + laws["contradicted"]
     held = f"The theorem held on {laws['supported']:,} of {counted(judged, 'law')}"
     if not judged:
@@ -65,43 +66,43 @@ def _title(results: Data) -> str:
     broken = f"A claim was contradicted on {counted(laws['contradicted'], 'law')}"
     return {
         "contradicted": broken if laws["contradicted"] else "A lemma was contradicted",
-        "failed": f"{held}; {counted(len(results['failures']), 'job')} failed",
-        "regressed": f"{held}, with {counted(summary['regressions'], 'regression')}",
+        "failed": f"{held}; {counted(len(results.failures), 'job')} failed",
+        "regressed": f"{held}, with {counted(summary.regressions, 'regression')}",
         "unfinished": f"{held} before time ran out",
         "passed": held,
-    }[summary["outcome"]]
+    }[summary.outcome]
 
 
-def _held(results: Data) -> list[str]:
-    summary = results["summary"]
-    laws, lemmas, faults = summary["laws"], summary["lemmas"], summary["faults"]
+def _held(results: Run) -> list[Any]:
+    summary = results.summary
+    laws, lemmas, faults = summary.laws, summary.lemmas, summary.faults
     altered = faults["caught"] + faults["missed"]
     return [
         f"All four claims are supported on {counted(laws['supported'], 'law')}, and on "
-        f"{summary['supported_directly']:,} by full simulation alone.",
+        f"{summary.supported_directly:,} by full simulation alone.",
         f"Something is contradicted on {laws['contradicted']:,}."
         if laws["contradicted"]
         else "No claim is contradicted.",
         laws["inconclusive"] and f"On {laws['inconclusive']:,} a claim is inconclusive.",
         laws["control"] and f"As expected, {counted(laws['control'], 'control')} settled nothing.",
         laws["failed"] and f"{counted(laws['failed'], 'law')} could not be run.",
-        results["not_run"]
-        and f"Time ran out with {counted(len(results['not_run']), 'job')} left; "
+        results.not_run
+        and f"Time ran out with {counted(len(results.not_run), 'job')} left; "
         "the same command goes on.",
         lemmas["contradicted"] and f"{counted(lemmas['contradicted'], 'lemma check')} failed.",
         altered and f"The exact checks caught {faults['caught']} of {altered} planted faults.",
     ]
 
 
-def _on_what(results: Data) -> list[str]:
-    checks = results["distributions"]
+def _on_what(results: Run) -> list[str]:
+    checks = results.distributions
     if not checks:
         return ["No law has a result."]
-    origins = Counter(results["laws"][name]["origin"] for name in checks)
+    origins = Counter(results.laws[name].origin for name in checks)
     parts = [f"{origins[key]:,} {words}" for key, words in _ORIGINS.items() if origins[key]]
-    dims, classes = ([check[key] for check in checks.values()] for key in ("dim", "n_classes"))
+    dims, classes = zip(*((check.dim, check.n_classes) for check in checks.values()), strict=True)
     outside = sum(
-        any(finding["status"] == "violated" for finding in check["conditions"].values())
+        any(finding.status == "violated" for finding in check.conditions.values())
         for check in checks.values()
     )
     return [
@@ -111,47 +112,47 @@ def _on_what(results: Data) -> list[str]:
     ]
 
 
-def _how_far(results: Data) -> list[str]:
-    checks = results["distributions"]
-    drawn = [r for check in checks.values() for r in check["ladder"] if r["tier"] == "direct"]
+def _how_far(results: Run) -> list[str]:
+    checks = results.distributions
+    drawn = [r for check in checks.values() for r in check.ladder if r.tier == "direct"]
     if not drawn:
         return ["No sample was drawn."]
-    top = max(drawn, key=lambda rung: rung["log10_n"])
-    said = [f"Whole samples were simulated up to n = {top['n']}."]
-    last = sorted((check["ladder"][-1] for check in checks.values()), key=lambda r: r["log10_n"])
-    if ends := [rung for rung in last if rung["tier"] == "far" and rung["status"] != "too costly"]:
-        far, further = ends[0], sum(end["n"] != ends[0]["n"] for end in ends)
-        limit = ", where they equal x in floating point" * (far["status"] == "coincides")
-        said.append(f"Drawing only a point's neighbours reached n = {far['n']}{limit}.")
+    top = max(drawn, key=lambda rung: rung.log10_n)
+    said = [f"Whole samples were simulated up to n = {top.n}."]
+    last = sorted((check.ladder[-1] for check in checks.values()), key=lambda r: r.log10_n)
+    if ends := [rung for rung in last if rung.tier == "far" and rung.status != "too costly"]:
+        far, further = ends[0], sum(end.n != ends[0].n for end in ends)
+        limit = ", where they equal x in floating point" * (far.status == "coincides")
+        said.append(f"Drawing only a point's neighbours reached n = {far.n}{limit}.")
         if further:
-            said.append(f"On {counted(further, 'law')} it went on, as far as {ends[-1]['n']}.")
-    if median := results["summary"]["median_data_needed"]:
-        within = f"{median['tolerance']:.0%} of the Bayes risk"
-        said.append(f"To come within {within}, the median law needs {median['text']}.")
+            said.append(f"On {counted(further, 'law')} it went on, as far as {ends[-1].n}.")
+    if median := results.summary.median_data_needed:
+        within = f"{median.tolerance:.0%} of the Bayes risk"
+        said.append(f"To come within {within}, the median law needs {median.text}.")
     return said
 
 
-def _changed(results: Data) -> list[str]:
-    changes = results["changes"]
+def _changed(results: Run) -> list[str]:
+    changes = results.changes
     if not changes:
         return ["This is the first run in its folder."]
-    kinds = Counter(item["kind"] for item in changes["items"])
+    kinds = Counter(item.kind for item in changes.items)
     found = [counted(kinds["regression"], "regression")] if kinds["regression"] else []
     found += [counted(kinds["change"], "real change")] if kinds["change"] else []
     listed = [
-        f"{counted(len(changes[key]), 'law')} {key}."
+        f"{counted(len(names), 'law')} {key}."
         for key in ("added", "removed", "edited")
-        if changes[key]
+        if (names := getattr(changes, key))
     ]
     return [
-        f"Since run {changes['since']}:",
+        f"Since run {changes.since}:",
         f"{' and '.join(found) or 'nothing beyond Monte Carlo noise'},",
-        f"in {counted(changes['estimates'], 'estimate')} on {counted(changes['laws'], 'law')} "
+        f"in {counted(changes.estimates, 'estimate')} on {counted(changes.laws, 'law')} "
         "that both runs judged.",
         *listed,
-        "The harness or a library changed." if changes["harness_changed"] else "",
+        "The harness or a library changed." if changes.harness_changed else "",
     ]
 
 
-def _span(values: list[int]) -> str:
+def _span(values: tuple[int, ...]) -> str:
     return str(min(values)) if min(values) == max(values) else f"{min(values)} to {max(values)}"

@@ -1,4 +1,4 @@
-"""The plots of one law, from what `check --json` prints and the data for its pictures."""
+"""The plots of one law, from its check and the data for its pictures."""
 
 import math
 from collections.abc import Callable
@@ -9,18 +9,20 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
+from verify.base import InputError
 from verify.report import canvas as c
-from verify.report.text import Data
+from verify.theorems.chen_wang.judgement import Floor, Judgement
+from verify.theorems.chen_wang.pictures import Boundaries, Pictures
 
 
-def k_star(check: Data) -> Figure:
+def k_star(check: Judgement) -> Figure:
     """k* against n, with the cap."""
-    rungs = check["ladder"]
+    rungs = check.ladder
     with c.canvas("The chosen k") as (figure, axes):
-        capped = [(r["log10_n"], r["cap"]) for r in rungs if r["cap"]]
-        axes.plot(*zip(*capped, strict=True), "--", color=c.GREY, label="the cap, Cₙ")
-        c.bars(axes, c.above_zero(rungs, "k_star"), color=c.BLUE, label="mean k*")
-        if bounds := [(r["log10_n"], r["k_star_above"]) for r in rungs if r["k_star_above"]]:
+        if capped := [(r.log10_n, r.cap) for r in rungs if r.cap]:
+            axes.plot(*zip(*capped, strict=True), "--", color=c.GREY, label="the cap, Cₙ")
+        c.bars(axes, c.above_zero(rungs, lambda r: r.k_star), color=c.BLUE, label="mean k*")
+        if bounds := [(r.log10_n, r.k_star_above) for r in rungs if r.k_star_above]:
             x, y = zip(*bounds, strict=True)
             axes.plot(x, y, "^", color=c.RED, markersize=5, label="k* is above this")
         c.n_axis(axes, rungs)
@@ -29,60 +31,60 @@ def k_star(check: Data) -> Figure:
     return figure
 
 
-def risk(check: Data) -> Figure:
+def risk(check: Judgement) -> Figure:
     """Excess risk against n, with the floors that a fixed k never gets under."""
-    rungs = check["ladder"]
+    rungs = check.ladder
     with c.canvas("Risk above R*") as (figure, axes):
-        c.bars(axes, c.above_zero(rungs, "excess"), color=c.BLUE, label="the rule", zorder=3)
-        for k, colour, marker in ((1, c.ORANGE, "s"), (5, c.GREEN, "D")):
-            fixed = [rung | rung["fixed"] for rung in rungs]
+        c.bars(axes, c.above_zero(rungs), color=c.BLUE, label="the rule", zorder=3)
+        for k, colour, marker in (("1", c.ORANGE, "s"), ("5", c.GREEN, "D")):
+            fixed = [(r.log10_n, e) for r in rungs if (e := r.fixed.get(k)) and c.is_positive(e)]
             style = {"marker": marker, "markersize": 2.5, "linewidth": 0.9}
-            c.bars(axes, c.above_zero(fixed, str(k)), color=colour, label=f"k = {k}", **style)
+            c.bars(axes, fixed, color=colour, label=f"k = {k}", **style)
         c.n_axis(axes, rungs)
         if not axes.containers:
             c.note(axes, "No risk is measurably\nabove R*.")
             return figure
-        shown = _spread([g for g in check["floors"] if c.is_positive(g)])
+        shown = _spread([g for g in check.floors if c.is_positive(g)])
         for g in shown:
-            axes.axhline(g["value"], color=c.GREY, linestyle=":", linewidth=0.9, zorder=1)
+            axes.axhline(g.value, color=c.GREY, linestyle=":", linewidth=0.9, zorder=1)
         c.log_y(axes)
         low, high = axes.get_ylim()
         last = math.inf
         for g in shown:
-            if last / g["value"] > (high / low) ** 0.06:  # room for one line of text
-                last, along = g["value"], ("axes fraction", "data")
-                axes.annotate(f"g({g['k']})", (1.01, last), xycoords=along, size=8, va="center")
+            if last / g.value > (high / low) ** 0.06:  # room for one line of text
+                last, along = g.value, ("axes fraction", "data")
+                axes.annotate(f"g({g.k})", (1.01, last), xycoords=along, size=8, va="center")
         c.legend(axes, loc="lower left")
     return figure
 
 
-def paths(check: Data) -> Figure:
+def paths(check: Judgement) -> Figure:
     """L_n(k*) along single growing samples."""
-    rungs = [rung for rung in check["ladder"] if rung["tier"] == "direct"]
+    rungs = [rung for rung in check.ladder if rung.tier == "direct"]
     with c.canvas("Leave-one-out error at k*") as (figure, axes):
-        for number, path in enumerate(check["loo_paths"]):
-            x, label = [r["log10_n"] for r in rungs], None if number else "single samples"
+        for number, path in enumerate(check.loo_paths):
+            x, label = [r.log10_n for r in rungs], None if number else "single samples"
             axes.plot(x, path, color=c.SKY, linewidth=0.7, label=label)
-        c.bars(axes, ((r["log10_n"], r["loo"]) for r in rungs), color=c.BLUE, label="mean")
-        axes.axhline(check["bayes_risk"]["value"], color=c.INK, linestyle="--", label="R*")
+        c.bars(axes, ((r.log10_n, r.loo) for r in rungs), color=c.BLUE, label="mean")
+        axes.axhline(check.bayes_risk.value, color=c.INK, linestyle="--", label="R*")
         c.n_axis(axes, rungs)
         c.legend(axes, loc="best")
     return figure
 
 
-def errors(check: Data, pictures: Data) -> Figure:
+def errors(check: Judgement, pictures: Pictures) -> Figure:
     """Training, leave-one-out and true error against 1/k."""
-    ks = pictures["ks"]
+    ks = pictures.ks
     curves = (
         ("training", "training", c.ORANGE, "s"),
         ("loo", "leave-one-out", c.GREEN, "^"),
         ("true", "true", c.BLUE, "o"),
     )
-    with c.canvas(f"Errors of k-NN at n = {pictures['n']}") as (figure, axes):
+    with c.canvas(f"Errors of k-NN at n = {pictures.n}") as (figure, axes):
         for key, label, colour, marker in curves:
-            points = zip((1 / k for k in ks), pictures["errors"][key], strict=True)
+            points = zip((1 / k for k in ks), pictures.errors[key], strict=True)
             c.bars(axes, points, color=colour, label=label, marker=marker)
-        axes.axhline(check["bayes_risk"]["value"], color=c.INK, linestyle="--", label="R*")
+        axes.axhline(check.bayes_risk.value, color=c.INK, linestyle="--", label="R*")
         axes.set(xscale="log", xlabel="1/k")
         axes.set_xticks([0.01, 0.1, 1], ["1/100", "1/10", "1"])
         axes.xaxis.set_minor_locator(NullLocator())
@@ -90,15 +92,16 @@ def errors(check: Data, pictures: Data) -> Figure:
     return figure
 
 
-def regions(which: str, check: Data, pictures: Data) -> Figure:
+def regions(which: str, check: Judgement, pictures: Pictures) -> Figure:
     """The sample over one classifier's regions, with the Bayes boundary."""
-    drawn = pictures["boundaries"]
+    if not (drawn := pictures.boundaries):
+        raise InputError(f"kind is {which!r}, which needs d <= 2, but d is {check.dim}.")
     titles = {"bayes": "Bayes classifier", "nearest": "1-NN"}
-    title = titles.get(which, f"Adaptive rule, k* = {drawn['k_star']}")
-    x, y, classes = np.array(drawn["x"]), np.array(drawn["y"]), check["n_classes"]
+    title = titles.get(which, f"Adaptive rule, k* = {drawn.k_star}")
+    x, y, classes = np.array(drawn.x), np.array(drawn.y), check.n_classes
     colours = [c.COLOURS[label % len(c.COLOURS)] for label in range(classes)]
-    box, grid, bayes = np.ravel(drawn["box"]), _grid(drawn, which), _grid(drawn, "bayes")
-    on_a_line = check["dim"] == 1
+    box, grid, bayes = np.ravel(drawn.box), _grid(drawn, which), _grid(drawn, "bayes")
+    on_a_line = check.dim == 1
     if on_a_line:  # each class gets a lane, and its points are spread across it
         x = np.column_stack([x, y + np.linspace(-0.3, 0.3, len(y))])
         box, bayes = np.append(box, [-0.5, classes - 0.5]), np.repeat(bayes, 2, axis=0)
@@ -109,7 +112,7 @@ def regions(which: str, check: Data, pictures: Data) -> Figure:
             vmin=-0.5,
             vmax=classes - 0.5,
             alpha=0.22,
-            extent=tuple(box),
+            extent=(box[0], box[1], box[2], box[3]),
             origin="lower",
             aspect="auto",
             interpolation="nearest",
@@ -129,22 +132,26 @@ def regions(which: str, check: Data, pictures: Data) -> Figure:
     return figure
 
 
-OF_CHECK: dict[str, Callable[[Data], Figure]] = {"risk": risk, "k_star": k_star, "paths": paths}
+OF_CHECK: dict[str, Callable[[Judgement], Figure]] = {
+    "risk": risk,
+    "k_star": k_star,
+    "paths": paths,
+}
 BOUNDARIES = ("bayes", "nearest", "adaptive")
-OF_PICTURES: dict[str, Callable[[Data, Data], Figure]] = {
+OF_PICTURES: dict[str, Callable[[Judgement, Pictures], Figure]] = {
     "errors": errors,
     **{which: partial(regions, which) for which in BOUNDARIES},
 }
 
 
-def _grid(drawn: Data, which: str) -> np.ndarray:
-    return np.array([np.repeat(*np.transpose(row)) for row in drawn["grids"][which]])
+def _grid(drawn: Boundaries, which: str) -> np.ndarray:
+    return np.array([np.repeat(*np.transpose(row)) for row in drawn.grids[which]])
 
 
-def _spread(floors: list[Data]) -> list[Data]:
+def _spread(floors: list[Floor]) -> list[Floor]:
     """From the smallest k up, each with at least five times the k of the last."""
     kept = floors[:1]
     for g in floors:
-        if g["k"] >= 5 * kept[-1]["k"]:
+        if g.k >= 5 * kept[-1].k:
             kept.append(g)
     return kept

@@ -12,7 +12,13 @@ from verify.base import printable
 from verify.distributions.distribution import CONDITIONS, Distribution
 from verify.report import text
 from verify.report.headline import headline, problems
-from verify.report.text import Data, with_error
+from verify.report.text import with_error
+from verify.statistics.verdicts import Verdict
+from verify.study.runs import Run
+from verify.theorems.chen_wang.cap_comparison import CapComparison
+from verify.theorems.chen_wang.faults import Planted
+from verify.theorems.chen_wang.judgement import Judgement
+from verify.theorems.chen_wang.lemmas import Lemma
 
 _STYLES = {
     **dict.fromkeys(("supported", "proved", "plausible", "caught"), "bold green"),
@@ -22,70 +28,70 @@ _STYLES = {
 }
 
 
-def check(result: Data) -> RenderableType:
+def check(result: Judgement) -> RenderableType:
     """R*, the conditions, the ladder, the verdicts and the data needed."""
-    settings = result["settings"]
-    rule = settings["rule"] or f"cap {settings['cap']}, {settings['distance']} distance"
+    settings = result.settings
+    rule = settings.rule or f"cap {settings.cap}, {settings.distance} distance"
     title = Text.assemble(
-        (result["name"], "bold"),
-        f": d = {result['dim']}, {result['n_classes']} classes; {rule}; "
-        f"{settings['effort']} effort, seed {settings['seed']}",
+        (result.name, "bold"),
+        f": d = {result.dim}, {result.n_classes} classes; {rule}; "
+        f"{settings.effort} effort, seed {settings.seed}",
     )
-    bayes_risk = Text(f"Bayes risk R* = {with_error(result['bayes_risk'])} (exact)")
+    bayes_risk = Text(f"Bayes risk R* = {with_error(result.bayes_risk)} (exact)")
     parts: list[RenderableType] = [title, bayes_risk, ""]
     parts.append(
         _findings(
-            (f"{CONDITIONS[name]} {name}", finding["status"], finding["detail"])
-            for name, finding in result["conditions"].items()
+            (f"{CONDITIONS[name]} {name}", finding.status, finding.detail)
+            for name, finding in result.conditions.items()
         )
     )
     if outside := text.outside_hypotheses(result):
         parts.append(Text(outside))
     parts.append(_ladder(result))
-    if any(rung["status"] == "coincides" for rung in result["ladder"]):
+    if any(rung.status == "coincides" for rung in result.ladder):
         parts += [Text("far = exact: the neighbours equal x in floating point.", "dim"), ""]
-    for rung in result["ladder"]:
-        if rung["status"] == "not fitted":
-            parts += [Text(f"Not fitted at n = {rung['n']}. {rung['reason']}", "yellow"), ""]
-    parts.append(_findings((name, v["outcome"], _why(v)) for name, v in result["verdicts"].items()))
+    for rung in result.ladder:
+        if rung.status == "not fitted":
+            parts += [Text(f"Not fitted at n = {rung.n}. {rung.reason}", "yellow"), ""]
+    parts.append(_findings((name, v.outcome, _why(v)) for name, v in result.verdicts.items()))
     parts.append("")
-    if checks := result["exact_checks"].values():
-        passed = sum(exact["passed"] for exact in checks)
+    if checks := result.exact_checks.values():
+        passed = sum(exact.passed for exact in checks)
         parts.append(Text(f"Exact checks: {passed} of {len(checks)} passed."))
-    for needed in result["data_needed"]:
-        parts.append(Text(f"To come within {needed['tolerance']:.0%} of R*: {needed['text']}."))
+    for needed in result.data_needed:
+        parts.append(Text(f"To come within {needed.tolerance:.0%} of R*: {needed.text}."))
     return Group(*parts)
 
 
-def caps(comparison: Data) -> RenderableType:
+def caps(comparison: CapComparison) -> RenderableType:
     """Each cap's k* and excess risk at its largest n, and its fitted rate."""
     table = _table("cap", "n", "C_n", "k*", "excess risk", "rate in n", "known rate")
-    for cap in comparison["caps"]:
-        top = cap["ladder"][-1]
-        cells = (top["n"], text.cap(top), text.k_star(top), with_error(top["excess"]))
-        table.add_row(Text(cap["name"]), *cells, with_error(cap["rate"]), cap["known_rate"])
-    title = Text.assemble((comparison["name"], "bold"), ": every cap on the same samples (direct)")
+    for cap in comparison.caps:
+        top = cap.ladder[-1]
+        cells = (top.n, text.cap(top), text.k_star(top), with_error(top.excess))
+        table.add_row(Text(cap.name), *cells, with_error(cap.rate), cap.known_rate)
+    title = Text.assemble((comparison.name, "bold"), ": every cap on the same samples (direct)")
     return Group(title, table, Text("The rate is the slope of log excess risk against log n."))
 
 
-def lemmas(found: Data) -> RenderableType:
+def lemmas(found: Mapping[str, Lemma]) -> RenderableType:
     return _findings(
-        (f"Lemma {number}", lemma["outcome"], f"{lemma['statement']}\n{lemma['detail']}")
+        (f"Lemma {number}", lemma.outcome, f"{lemma.statement}\n{lemma.detail}")
         for number, lemma in found.items()
     )
 
 
-def faults(found: Data) -> RenderableType:
+def faults(found: Mapping[str, Planted]) -> RenderableType:
     return _findings(
-        (name, text.fate(fault), f"{fault['description']}\n{fault['by']}".strip())
+        (name, fault.outcome, f"{fault.description}\n{fault.by}".strip())
         for name, fault in found.items()
     )
 
 
-def study(results: Data) -> RenderableType:
+def study(results: Run) -> RenderableType:
     """The first screen of the report, and what makes the run fail."""
     top = headline(results)
-    style = "bold green" if results["summary"]["outcome"] == "passed" else "bold red"
+    style = "bold green" if results.summary.outcome == "passed" else "bold red"
     answers = Table.grid(padding=(0, 2))
     answers.add_column(no_wrap=True, style="bold")
     for row in top.answers.items():
@@ -118,13 +124,13 @@ def _record(shown: RenderableType) -> Console:
     return console
 
 
-def _why(verdict: Data) -> str:
-    lines = [f"{verdict['statement']}.", verdict["reason"]]
-    for name, tier in verdict["tiers"].items():
-        if tier["reach"]:
-            lines.append(f"{name}: {tier['reach']['text']}")
-        elif tier["reason"] != verdict["reason"]:
-            lines.append(f"{name}: {tier['outcome']}. {tier['reason']}")
+def _why(verdict: Verdict) -> str:
+    lines = [f"{verdict.statement}.", verdict.reason]
+    for name, tier in verdict.tiers.items():
+        if tier.reach:
+            lines.append(f"{name}: {tier.reach.text}")
+        elif tier.reason != verdict.reason:
+            lines.append(f"{name}: {tier.outcome}. {tier.reason}")
     return "\n".join(lines)
 
 
@@ -137,11 +143,16 @@ def _findings(rows: Iterable[tuple[str, str, str]]) -> Table:
     return grid
 
 
-def _ladder(result: Data) -> Table:
+def _ladder(result: Judgement) -> Table:
+    if result.settings.cap is None:
+        table = _table("n", "its k", "excess risk", "tier")
+        for rung in result.ladder:
+            table.add_row(rung.n, text.k_star(rung), with_error(rung.excess), text.evidence(rung))
+        return table
     table = _table("n", "C_n", "k*", "excess risk", "floor g(C_n)", "tier")
-    for rung in result["ladder"]:
-        risks = (with_error(rung["excess"]), text.floor(rung, result))
-        table.add_row(rung["n"], text.cap(rung), text.k_star(rung), *risks, text.evidence(rung))
+    for rung in result.ladder:
+        risks = (with_error(rung.excess), text.floor(rung, result))
+        table.add_row(rung.n, text.cap(rung), text.k_star(rung), *risks, text.evidence(rung))
     return table
 
 

@@ -2,11 +2,14 @@
 
 import math
 import re
-from typing import Any
 
 from verify.distributions.distribution import CONDITIONS
-
-Data = dict[str, Any]
+from verify.statistics.estimate import Estimate
+from verify.statistics.rounding import plus_minus
+from verify.study.runs import Value
+from verify.theorems.chen_wang.judgement import Judgement
+from verify.theorems.chen_wang.ladder import Rung
+from verify.theorems.chen_wang.needed import DataNeeded
 
 MISSING = "-"
 MARK = "Written by knn-verify"  # near the top of a file that a later run may replace
@@ -28,62 +31,54 @@ def duration(seconds: float) -> str:
     return f"{seconds:.0f} s" if seconds < 100 else f"{seconds / 60:.0f} min"
 
 
-def with_error(estimate: Data | None) -> str:
-    """A value and its error bar, both to the error's first digit, which is rounded up."""
-    if estimate is None or estimate["value"] is None:
+def with_error(estimate: Estimate | Value | None) -> str:
+    if estimate is None or math.isnan(estimate.value):
         return MISSING
-    value, error = estimate["value"], estimate["error"]
-    flag = "" if estimate.get("resolved", True) else " (unresolved)"
-    if not error:
-        return f"{value:.4g}{flag}"
-    if 0 < abs(value) < 1e-4 or error < 1e-9:
-        return f"{value:.3g} ± {error:.1g}{flag}"
-    digits = max(0, -math.floor(math.log10(error)))
-    return f"{value:.{digits}f} ± {math.ceil(error * 10**digits) / 10**digits:.{digits}f}{flag}"
+    flag = "" if getattr(estimate, "resolved", True) else " (unresolved)"
+    return plus_minus(estimate.value, estimate.error) + flag
 
 
-def floor(rung: Data, result: Data) -> str:
+def floor(rung: Rung, result: Judgement) -> str:
     """g(C_n), as a power of ten where no float holds it."""
-    for g in result["floors"]:
-        if g["k"] == rung["cap"] and g["value"] < 1e-300 and g["log10_value"] is not None:
-            return f"10^{g['log10_value']:.0f}"
-    return with_error(rung["floor"])
+    for g in result.floors:
+        if g.k == rung.cap and g.value < 1e-300 and g.log10_value is not None:
+            return f"10^{g.log10_value:.0f}"
+    return with_error(rung.floor)
 
 
-def cap(rung: Data) -> str:
-    return f"10^{rung['log10_cap']:.0f}" if rung["cap"] is None else f"{rung['cap']:,}"
+def cap(rung: Rung) -> str:
+    return f"10^{rung.log10_cap:.0f}" if rung.cap is None else f"{rung.cap:,}"
 
 
-def k_star(rung: Data) -> str:
-    return f"> {rung['k_star_above']:,}" if rung["k_star_above"] else with_error(rung["k_star"])
+def k_star(rung: Rung) -> str:
+    return f"> {rung.k_star_above:,}" if rung.k_star_above else with_error(rung.k_star)
 
 
-def evidence(rung: Data) -> str:
+def evidence(rung: Rung) -> str:
     """Which tier a rung belongs to, and how it was found."""
-    names = {"simulated": rung["tier"], "coincides": "far = exact"}
-    return str(names.get(rung["status"], rung["status"]))
+    names = {"simulated": rung.tier, "coincides": "far = exact"}
+    return names.get(rung.status, rung.status)
 
 
-def outside_hypotheses(result: Data) -> str:
+def outside_hypotheses(result: Judgement) -> str:
     """A sentence for a law that breaks a condition, and nothing for one that breaks none."""
-    findings = result["conditions"].items()
-    broken = [CONDITIONS[name] for name, finding in findings if finding["status"] == "violated"]
+    findings = result.conditions.items()
+    broken = [CONDITIONS[name] for name, finding in findings if finding.status == "violated"]
     if not broken:
         return ""
     fails = "fails" if len(broken) == 1 else "fail"
     return f"{' and '.join(broken)} {fails}, so this law is outside the theorem's hypotheses."
 
 
-def bracket(check: Data, need: Data) -> str:
+def bracket(check: Judgement, need: DataNeeded) -> str:
     """The measured sizes that the data needed was interpolated between, if it was."""
-    if not need["text"].startswith("about"):
+    known = [rung for rung in check.ladder if (e := rung.excess) and e.error < e.value]
+    if need.log10_n in (None, *(rung.log10_n for rung in check.ladder)):
         return ""
-    known = [r for r in check["ladder"] if (e := r["excess"]) and e["error"] < e["value"]]
-    below = [rung["n"] for rung in known if rung["log10_n"] <= need["log10_n"]]
-    above = [rung["n"] for rung in known if rung["log10_n"] > need["log10_n"]]
+    below = [rung.n for rung in known if rung.log10_n <= (need.log10_n or 0)]
+    above = [rung.n for rung in known[len(below) :]]
     return f" (between {below[-1]} and {above[0]})" if below and above else ""
 
 
-def fate(fault: Data) -> str:
-    """What became of a planted fault."""
-    return "caught" if fault["caught"] else "missed" if fault["changed"] else "no effect"
+def escaped_markdown(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&~$@#!]|:(?=\S))", r"\\\1", " ".join(text.split()))

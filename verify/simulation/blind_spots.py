@@ -2,12 +2,12 @@
 
 import math
 
-from verify.theory.estimates import unseen
+from verify.statistics.estimate import undrawn_chance
 
 _ENOUGH = 10  # test points that a region should expect
 
 
-def unvisited(n: int, k: int, dim: int, test_points: int) -> float:
+def untested_mass(n: int, k: int, dim: int, test_points: int) -> float:
     """The mass where k-NN may be far from its limit, if test points are too few to land there.
 
     That is a fringe of mass k / n, where the neighbours are distant, and a strip one neighbourhood
@@ -18,9 +18,9 @@ def unvisited(n: int, k: int, dim: int, test_points: int) -> float:
     return max((mass for mass in masses if mass * test_points < _ENOUGH), default=0.0)
 
 
-def unlucky(n: int, k: int, bayes_risk: float, point_sets: int) -> float:
+def rare_sample_risk(n: int, k: int, bayes_risk: float, point_sets: int) -> float:
     """The risk that rare samples may carry, when classes are so far apart that nothing else errs.
 
     It arises where a sample leaves a hole, and holes have a mass of about k / n.
     """
-    return min(k / n, unseen(point_sets)) if bayes_risk * max(n, 100) < 1 else 0.0
+    return k / n * undrawn_chance(point_sets) if bayes_risk * max(n, 100) < 1 else 0.0

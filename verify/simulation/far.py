@@ -8,12 +8,12 @@ from typing import Literal
 import numpy as np
 
 from verify.base import Floats, Rng
+from verify.exact.limits import LARGEST_K
+from verify.exact.nodes import Quadrature
 from verify.simulation import neighbourhoods
-from verify.simulation.blind_spots import unvisited
+from verify.simulation.blind_spots import untested_mass
 from verify.simulation.pairing import paired_bias
-from verify.theory.estimates import half_width, log_or_minus_infinity
-from verify.theory.limits import LARGEST_K
-from verify.theory.nodes import Quadrature
+from verify.statistics.estimate import half_width, log_or_minus_infinity
 
 Status = Literal["simulated", "coincides", "too costly"]
 
@@ -88,5 +88,5 @@ def measure(
             bias, left_out = paired_bias(cluster, own, rng)
             biases.append(bias)
             slack += left_out
-    missed = unvisited(n, k, dist.dim, len(tests.x))
+    missed = untested_mass(n, k, dist.dim, len(tests.x))
     return FarRung(n, "simulated", np.array(biases), float(slack) / _CLUSTERS + missed)

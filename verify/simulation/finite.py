@@ -6,14 +6,14 @@ import numpy as np
 
 from verify.base import InputError, Rng, one_of, stream, whole_number
 from verify.distributions.distribution import Distribution
-from verify.knn.search import DISTANCES, Index
+from verify.exact.limits import LARGEST_K, ExactTier
+from verify.exact.nodes import Quadrature
+from verify.neighbours.search import DISTANCES, Index
 from verify.simulation import far
-from verify.simulation.blind_spots import unlucky, unvisited
+from verify.simulation.blind_spots import rare_sample_risk, untested_mass
 from verify.simulation.pairing import paired_bias
 from verify.simulation.plans import LARGEST_DIRECT, sample_size
-from verify.theory.estimates import Estimate, half_width
-from verify.theory.limits import LARGEST_K, ExactTier
-from verify.theory.nodes import Quadrature
+from verify.statistics.estimate import Estimate
 
 DIRECT_UP_TO = 10**6
 
@@ -44,9 +44,7 @@ def finite_risk(
         bias = far_bias(exact.quadrature, n, k, distance, rng)
     if bias is None or (tier is None and not bias.resolved and n <= LARGEST_DIRECT):
         bias = direct_bias(exact.quadrature, n, k, distance, rng)
-    limit = exact.risk(k)
-    resolved = limit.resolved and bias.resolved
-    return Estimate(limit.value + bias.value, limit.error + bias.error, bias.tier, resolved)
+    return exact.risk(k) + bias
 
 
 def far_bias(quadrature: Quadrature, n: int, k: int, distance: str, rng: Rng) -> Estimate:
@@ -72,7 +70,7 @@ def direct_bias(quadrature: Quadrature, n: int, k: int, distance: str, rng: Rng)
         bias, slack = paired_bias(tests, posteriors, rng)
         results.append((bias[-1], slack))
     biases, slacks = np.array(results).T
-    bayes_risk = float(np.exp(nodes.log_weight) @ -np.expm1(nodes.log_posterior.max(axis=1)))
-    missed = unvisited(n, k, dist.dim, len(nodes.x)) + unlucky(n, k, bayes_risk, sets)
-    error = half_width(biases) + slacks.mean() + missed
-    return Estimate(float(biases.mean()), float(error), "direct")
+    missed = untested_mass(n, k, dist.dim, len(nodes.x)) + rare_sample_risk(
+        n, k, nodes.bayes_risk, sets
+    )
+    return Estimate.mean_of(biases, "direct", float(slacks.mean()) + missed)

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verify.base import Floats, Ints, Rng
-from verify.distributions.laws import Law
-from verify.knn.search import DISTANCES
+from verify.distributions.densities import Density
+from verify.neighbours.search import DISTANCES
 
 _ROUND = 2**19  # the most proposals in hand at once, unless k itself needs more
 _OVERHEAD = 1000  # what a round costs, in proposals
@@ -56,27 +56,29 @@ class Ball:
         return slope / np.maximum(self.norm(slope), 1e-300)
 
 
-def coincide(law: Law, x: Floats, log_n: float, k: int, distance: str) -> bool:
+def coincide(density: Density, x: Floats, log_n: float, k: int, distance: str) -> bool:
     """Whether every point's k neighbours equal the point itself in floating point."""
-    radius = Ball(law.dim, distance).radius(math.log(4 * k + 100) - log_n - law.log_density(x))
+    radius = Ball(density.dim, distance).radius(
+        math.log(4 * k + 100) - log_n - density.log_density(x)
+    )
     return bool((radius[:, None] < np.spacing(np.abs(x)) / 4).all())
 
 
 def draw_neighbours(
-    law: Law, x: Floats, log_n: float, k: int, distance: str, rng: Rng, budget: float
+    density: Density, x: Floats, log_n: float, k: int, distance: str, rng: Rng, budget: float
 ) -> tuple[Floats, NDArray[np.bool_]]:
     """The k nearest neighbours of each row of x, as (m, k, d), and which rows were finished.
 
     The walk stops after `budget` proposals. An unfinished row is padded with x itself.
     """
-    walk = _Walk(law, Ball(law.dim, distance), x, log_n, rng, budget)
+    walk = _Walk(density, Ball(density.dim, distance), x, log_n, rng, budget)
     count = k + 2 * math.sqrt(k) + 1  # proposals for each point in this round
     walked, width, peak = np.zeros(len(x)), np.full(len(x), 1.2 * count), np.zeros_like(x)
     rows = np.arange(len(x))
     while len(rows) and walk.budget > 0:
         start, log_f = walked[rows], walk.log_f[rows]
         log_volume = np.log(start + width[rows]) - log_n - log_f
-        peak[rows], log_peak = _climb(law, walk.ball, x[rows], peak[rows], log_volume)
+        peak[rows], log_peak = _climb(density, walk.ball, x[rows], peak[rows], log_volume)
         bound = _above(log_peak - log_f)
         step = np.minimum(width[rows], 1.2 * count / bound)
         walk.cover(rows, start, step, bound, peak)
@@ -94,10 +96,10 @@ class _Walk:
     """The points of the process that have been revealed around each x."""
 
     def __init__(
-        self, law: Law, ball: Ball, x: Floats, log_n: float, rng: Rng, budget: float
+        self, density: Density, ball: Ball, x: Floats, log_n: float, rng: Rng, budget: float
     ) -> None:
-        self.law, self.ball, self.x, self.log_n = law, ball, x, log_n
-        self.rng, self.budget, self.log_f = rng, budget, law.log_density(x)
+        self.density, self.ball, self.x, self.log_n = density, ball, x, log_n
+        self.rng, self.budget, self.log_f = rng, budget, density.log_density(x)
         self.found, self.abandoned = np.zeros(len(x), np.int64), np.zeros(len(x), bool)
         self._kept: list[tuple[Ints, Floats, Floats]] = [(self.found[:0], np.zeros(0), x[:0])]
 
@@ -121,7 +123,7 @@ class _Walk:
             radius = self.ball.radius(np.log(volume) - self.log_n - self.log_f[own])
             offsets = radius[:, None] * self.ball.directions(radius.shape, self.rng)
             points = self.x[own] + offsets
-            log_ratio = np.minimum(self.law.log_density(points) - self.log_f[own], _STEEPEST)
+            log_ratio = np.minimum(self.density.log_density(points) - self.log_f[own], _STEEPEST)
             ratio = np.exp(log_ratio)
             kept = _thin(ratio, floor[i], bound[i], self.rng)
             self._kept.append((own[kept], volume[kept], points[kept]))
@@ -151,25 +153,25 @@ def _thin(ratio: Floats, floor: Floats, bound: Floats, rng: Rng) -> NDArray[np.b
     return floor + (bound - floor) * rng.random(len(ratio)) < ratio
 
 
-def _log_density(law: Law, centre: Floats, offsets: Floats) -> Floats:
+def _log_density(density: Density, centre: Floats, offsets: Floats) -> Floats:
     """log f at (m, count, d) offsets from m centres."""
-    points = (centre[:, None] + offsets).reshape(-1, law.dim)
-    return law.log_density(points).reshape(offsets.shape[:2])
+    points = (centre[:, None] + offsets).reshape(-1, density.dim)
+    return density.log_density(points).reshape(offsets.shape[:2])
 
 
 def _climb(
-    law: Law, ball: Ball, centre: Floats, peak: Floats, log_volume: Floats
+    density: Density, ball: Ball, centre: Floats, peak: Floats, log_volume: Floats
 ) -> tuple[Floats, Floats]:
     """Move each peak uphill within its ball (Frank and Wolfe); return it and its log density."""
     radius, rows = ball.radius(log_volume)[:, None], np.arange(len(centre))
     peak = peak * (radius / np.maximum(ball.norm(peak), radius + 1e-300))
-    height, nudges = np.empty(len(centre)), 1e-5 * np.eye(law.dim + 1, law.dim, -1)
+    height, nudges = np.empty(len(centre)), 1e-5 * np.eye(density.dim + 1, density.dim, -1)
     for _ in range(10):
         x, r, here = centre[rows], radius[rows], peak[rows, None]
-        near = np.clip(_log_density(law, x, here + r[:, None] * nudges), -1e100, 1e100)
+        near = np.clip(_log_density(density, x, here + r[:, None] * nudges), -1e100, 1e100)
         aim = r * ball.furthest_along(near[:, 1:] - near[:, :1])
         tries = here + _STEPS * (aim[:, None] - here)
-        heights = _log_density(law, x, tries)
+        heights = _log_density(density, x, tries)
         peak[rows], height[rows] = tries[np.arange(len(x)), heights.argmax(1)], heights.max(1)
         rows = rows[height[rows] > near[:, 0] + 0.02]
         if not len(rows):

@@ -4,9 +4,9 @@ import numpy as np
 
 from verify.base import Floats, Rng
 from verify.distributions.labels import invert, uniform_bits
-from verify.knn.votes import vote_losses
-from verify.theory import mixed_vote
-from verify.theory.nodes import Nodes
+from verify.exact import mixed_vote
+from verify.exact.nodes import Nodes
+from verify.neighbours.votes import vote_losses
 
 _NEGLIGIBLE = 1e-7
 _LABELLINGS = 64

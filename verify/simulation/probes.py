@@ -1,73 +1,99 @@
 """What the exact checks compare: the code's results beside what they must be."""
 
-from dataclasses import dataclass
+from itertools import islice
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from verify.base import Floats, Ints
-from verify.knn.search import DISTANCES
-from verify.knn.votes import COIN_SIDES
-from verify.theory import limit_vote, mixed_vote
+from verify.exact import limit_vote, mixed_vote
+from verify.neighbours.search import DISTANCES
+from verify.neighbours.votes import COIN_SIDES
+from verify.rules.paper import Rule
+from verify.simulation.curves import FIXED_KS, curves
+from verify.simulation.whole_samples import Trial
 
-FIXED_KS = (1, 3, 5)
-BRUTE_FORCE_UP_TO = 1000
+_BRUTE_FORCE_UP_TO = 1000
+_LEAST_POINTS = 50_000  # for the plain averages
+_PREDICTION_WORK = 3_000_000  # for one point set on one rung
 
 
-@dataclass(frozen=True)
-class Tally:
+def probed_curves(rule: Rule, trial: Trial, top: int) -> dict[str, Any]:
+    """`curves`, with the tallies. Those that concern the points alone are taken at n = `top`."""
+    sample, found = trial.sample, curves(rule, trial)
+    found |= {"loo_tally": _loo_tally(rule, trial, found), "mismatches": -1}
+    paired, unit = len(found["expected"]), trial.losses.max() or 1.0
+    found["risk_tally"] = tally(
+        found["excess"][:, :paired].sum(axis=0) / unit,
+        found["expected"] * sample.labels.shape[1] / unit,
+        len(trial.losses) * sample.labels.shape[1],
+        _largest_in_degree(sample.nearest(paired, rule.distance)),
+    )
+    if sample.n <= (_BRUTE_FORCE_UP_TO if trial.point_set == 0 else 100):
+        coins = sample.coins(np.arange(sample.n))
+        found["mismatches"] = _brute_force_mismatches(
+            sample.x, sample.labels, coins, found["errors"], rule.distance
+        )
+    if sample.n == top:
+        found["label_tally"] = _label_tally(trial.posterior, sample.labels)
+        more = max(1, _LEAST_POINTS - top)
+        x = trial.dist.marginal.sample(more, sample.rng("averages"))
+        found["averages"] = _plain_averages(np.vstack([trial.posterior, trial.dist.posterior(x)]))
+    return found
+
+
+def tally(observed: Any, predicted: Any, terms: int, reads: int) -> Floats:
     """Sums of `terms` variables in [0, 1], one sum for each quantity, beside their known means.
 
     The variables are functions of independent draws, and no draw enters more than `reads`.
     """
-
-    observed: Floats
-    predicted: Floats
-    terms: int
-    reads: int
-
-    def __add__(self, other: "Tally") -> "Tally":
-        """Pool with a tally from other, independent draws."""
-        return Tally(
-            self.observed + other.observed,
-            self.predicted + other.predicted,
-            self.terms + other.terms,
-            max(self.reads, other.reads),
-        )
+    return np.array(np.broadcast_arrays(observed, predicted, terms, reads), float)
 
 
-def largest_in_degree(neighbours: Ints) -> int:
+def _largest_in_degree(neighbours: Ints) -> int:
     """The most votes that any one point takes part in."""
     return int(np.bincount(neighbours.ravel()).max())
 
 
-def label_tally(posterior: Floats, labels: NDArray[np.uint8]) -> Tally:
+def _loo_tally(rule: Rule, trial: Trial, found: dict[str, Any]) -> Floats:
+    """Blocks depend on the points alone, so the first few are a fair probe."""
+    sample, (labellings, cap) = trial.sample, found["errors"].shape
+    k = min(cap, len(found["expected"]))
+    blocks = iter(sample.left_out(cap, rule.distance))
+    first = next(blocks)
+    more = _PREDICTION_WORK // mixed_vote.work(k, sample.classes) // len(first[0])
+    probed = ((rows, near[:, :k]) for rows, near in (first, *islice(blocks, more)))
+    rows, near = map(np.concatenate, zip(*probed, strict=True))
+    errors = found["errors"][:, :k]
+    if len(rows) < sample.n:
+        errors = rule.count_errors(rows, near, sample.labels, sample.classes, sample.coins(rows))
+    predicted = mixed_vote.expected_loss(trial.posterior[near], 1 - trial.posterior[rows]).sum(0)
+    reads = 1 + _largest_in_degree(near)
+    return tally(errors.sum(axis=0), predicted * labellings, len(rows) * labellings, reads)
+
+
+def _label_tally(posterior: Floats, labels: NDArray[np.uint8]) -> Floats:
     """How often each class is drawn, and how often the likeliest is."""
     posterior, labels = posterior[:10_000], labels[:10_000]
     likeliest = posterior.argmax(axis=1).astype(np.uint8)[:, None]
     observed = [np.count_nonzero(labels == j) for j in (*range(posterior.shape[1]), likeliest)]
     predicted = np.append(posterior.sum(axis=0), posterior.max(axis=1).sum())
-    return Tally(np.array(observed, float), predicted * labels.shape[1], labels.size, 1)
+    return tally(observed, predicted * labels.shape[1], labels.size, 1)
 
 
-def plain_averages(posterior: Floats) -> dict[int, tuple[float, int]]:
-    """The mean over the points, and their number, of 1 - max P (key 0) and of each g(k | x)."""
-    averages = {0: (float(1 - posterior.max(axis=1).mean()), len(posterior))}
+def _plain_averages(posterior: Floats) -> Floats:
+    """The means over the points of 1 - max P and of each g(k | x), over the numbers of points."""
     cost = limit_vote.nanoseconds(FIXED_KS, posterior.shape[1])
     with np.errstate(divide="ignore"):
         logs = np.log(posterior[: int(5e6 / cost) + 1])
     gaps = np.exp(limit_vote.log_gaps(logs, FIXED_KS)).mean(axis=0)
-    return averages | {k: (float(gap), len(logs)) for k, gap in zip(FIXED_KS, gaps, strict=True)}
+    means = [1 - posterior.max(axis=1).mean(), *gaps]
+    return np.array([means, [len(posterior), *[len(logs)] * len(gaps)]])
 
 
-def predicted_errors(posterior: Floats, rows: Ints, neighbours: Ints) -> Floats:
-    """The mean number of leave-one-out errors among `rows`, given the points, for each k."""
-    errors: Floats = mixed_vote.expected_loss(posterior[neighbours], 1 - posterior[rows]).sum(0)
-    return errors
-
-
-def brute_force_mismatches(
+def _brute_force_mismatches(
     x: Floats, labels: NDArray[np.uint8], coins: Ints, errors: Ints, distance: str
 ) -> int:
     """How many of the error counts differ from equation (8), worked out from every distance."""

@@ -2,130 +2,107 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import stats
 
-from verify.claims.statistics import rejections
-from verify.claims.verdicts import CLAIMS
+from verify.simulation.curves import FIXED_KS
 from verify.simulation.plans import Plan
-from verify.simulation.probes import FIXED_KS
-from verify.study.store import Data
-from verify.theory.estimates import ERROR_BAR_LEVEL
+from verify.statistics.bounds import rejections
+from verify.statistics.estimate import ERROR_BAR_LEVEL, Estimate, student
+from verify.study.runs import Change, Changes, Findings, Value
+from verify.theorems.chen_wang.claims import CLAIMS
+from verify.theorems.chen_wang.judgement import Judgement
 
 FALSE_ALARMS = 1e-3  # for all the estimates together, and again for all the counts of verdicts
 
 # No error bar rests on fewer replicates than the point sets, so this t has the heaviest tails.
-_STUDENT = stats.t(Plan.point_sets - 1)
-_BAR = float(_STUDENT.isf(ERROR_BAR_LEVEL / 2))  # standard errors in an error bar
+_DF = Plan.point_sets - 1
 
 
-@dataclass(frozen=True)
-class Change:
-    """`kind` is "regression", "change" (real, but no fault) or "noise" (not shown to be real)."""
-
-    kind: str
-    law: str | None
-    what: str
-    before: Data | str
-    after: Data | str
-
-
-@dataclass(frozen=True)
-class Changes:
-    since: int  # the number of the earlier run
-    laws: int  # in both runs
-    estimates: int  # compared
-    added: list[str]
-    removed: list[str]
-    edited: list[str]
-    harness_changed: bool
-    items: list[Change]
-
-
-def compare(old: Data, new: Data) -> Changes:
+def compare(old: Findings, new: Findings) -> Changes:
     """An estimate that moves is a regression unless its law was edited: one run must be wrong."""
-    both = [name for name in new["distributions"] if name in old["distributions"]]
+    both = [name for name in new.distributions if name in old.distributions]
     edited = [name for name in both if _identity(old, name) != _identity(new, name)]
     pairs = [
         Change("change" if name in edited else "regression", name, what, before[what], estimate)
         for name in both
-        for before in [dict(_estimates(old["distributions"][name]))]
-        for what, estimate in _estimates(new["distributions"][name])
+        for before in [dict(_estimates(old, name))]
+        for what, estimate in _estimates(new, name)
         if what in before
     ]
     real = rejections(_p_values(pairs), FALSE_ALARMS)
     items = [pair for pair, moved in zip(pairs, real, strict=True) if moved]
     moved_laws = {item.law for item in items}
     for name in both:
-        items += _verdicts(
-            old["distributions"][name], new["distributions"][name], name in moved_laws
-        )
+        items += _verdicts(old.distributions[name], new.distributions[name], name in moved_laws)
     items += _counts(old, new, both)
     items += _probes(old, new, edited)
     order = ["regression", "change", "noise"]
     return Changes(
-        since=old["run"]["number"],
+        since=old.run.number,
         laws=len(both),
         estimates=len(pairs),
-        added=[name for name in _named(new) if name not in old["laws"]],
-        removed=[name for name in _named(old) if name not in new["laws"]],
+        added=[name for name in _named(new) if name not in old.laws],
+        removed=[name for name in _named(old) if name not in new.laws],
         edited=edited,
-        harness_changed=old["run"]["harness"] != new["run"]["harness"],
+        harness_changed=old.run.harness != new.run.harness,
         items=sorted(items, key=lambda item: order.index(item.kind)),
     )
 
 
-def _identity(results: Data, name: str) -> tuple[str, str]:
-    return results["laws"][name]["fingerprint"], results["distributions"][name]["recipe"]
+def _identity(results: Findings, name: str) -> tuple[str, str]:
+    return results.laws[name].fingerprint, results.distributions[name].recipe
 
 
-def _named(results: Data) -> list[str]:
-    return [name for name, law in results["laws"].items() if law["named"]]
+def _named(results: Findings) -> list[str]:
+    return [name for name, law in results.laws.items() if law.named]
 
 
-def _estimates(check: Data) -> Iterator[tuple[str, Data]]:
-    found = {"R*": check["bayes_risk"]}
-    found |= {f"g({g['k']})": g for g in check["floors"] if g["k"] in FIXED_KS}
-    for rung in check["ladder"]:
-        for what, key in (("excess risk", "excess"), ("mean k*", "k_star"), ("L_n(k*)", "loo")):
-            found[f"{what} at n = {rung['n']}"] = rung[key]
+def _estimates(results: Findings, name: str) -> Iterator[tuple[str, Value]]:
+    check = results.distributions[name]
+    found: dict[str, Estimate | None] = {"R*": check.bayes_risk}
+    found |= {f"g({g.k})": g for g in check.floors if g.k in FIXED_KS}
+    for rung in check.ladder:
+        own = {"excess risk": rung.excess, "mean k*": rung.k_star, "L_n(k*)": rung.loo}
+        found |= {f"{what} at n = {rung.n}": estimate for what, estimate in own.items()}
     for what, estimate in found.items():
-        if estimate and estimate["resolved"] and None not in (estimate["value"], estimate["error"]):
-            yield what, {key: estimate[key] for key in ("value", "error")}
+        if estimate and estimate.resolved and math.isfinite(estimate.value + estimate.error):
+            yield what, Value(estimate.value, estimate.error)
 
 
 def _p_values(pairs: list[Change]) -> np.ndarray:
-    def distance(a: Data, b: Data) -> float:
-        rounding = 1e-9 * max(abs(a["value"]), abs(b["value"]), 1e-6)
-        return float(abs(a["value"] - b["value"]) / math.hypot(a["error"], b["error"], rounding))
+    def distance(a: Value, b: Value) -> float:
+        rounding = 1e-9 * max(abs(a.value), abs(b.value), 1e-6)
+        return abs(a.value - b.value) / math.hypot(a.error, b.error, rounding)
 
     bars = np.array([distance(pair.before, pair.after) for pair in pairs])  # type: ignore[arg-type]
-    return np.asarray(2 * _STUDENT.sf(_BAR * bars))
+    return np.asarray(2 * stats.t.sf(student(ERROR_BAR_LEVEL, _DF) * bars, _DF))
 
 
-def _verdicts(old: Data, new: Data, moved: bool) -> Iterator[Change]:
+def _verdicts(old: Judgement, new: Judgement, moved: bool) -> Iterator[Change]:
     """A verdict near its threshold flips with the seed, so a flip alone proves nothing."""
-    same_effort = old["settings"]["effort"] == new["settings"]["effort"]
-    real = moved or old["ladder"] == new["ladder"]
+    same_effort = old.settings.effort == new.settings.effort
+    real = moved or old.ladder == new.ladder
+    kind: Any
     for claim in CLAIMS:
-        before, after = old["verdicts"][claim]["outcome"], new["verdicts"][claim]["outcome"]
+        before, after = old.verdicts[claim].outcome, new.verdicts[claim].outcome
         if before == after:
             continue
         if after == "contradicted" or (before == "supported" and real and same_effort):
             kind = "regression"
         else:
             kind = "change" if real or before == "contradicted" or not same_effort else "noise"
-        yield Change(kind, new["name"], claim, before, after)
-    for name, finding in new["conditions"].items():
-        if finding["status"] != (before := old["conditions"][name]["status"]):
-            yield Change("change", new["name"], name, before, finding["status"])
+        yield Change(kind, new.name, claim, before, after)
+    for name, finding in new.conditions.items():
+        if finding.status != (was := old.conditions[name].status):
+            yield Change("change", new.name, name, was, finding.status)
 
 
-def _counts(old: Data, new: Data, both: list[str]) -> Iterator[Change]:
+def _counts(old: Findings, new: Findings, both: list[str]) -> Iterator[Change]:
     """Many verdicts lost at once are real even if none is alone, and even if the laws are new."""
-    if old["run"]["study"]["effort"] != new["run"]["study"]["effort"]:
+    if old.run.study.effort != new.run.study.effort:
         return
     level = FALSE_ALARMS / (2 * len(CLAIMS))
     for claim in CLAIMS:
@@ -139,12 +116,12 @@ def _counts(old: Data, new: Data, both: list[str]) -> Iterator[Change]:
             yield _fewer(f"{claim} on generated laws", was, now)
 
 
-def _generated(results: Data) -> list[str]:
-    return [n for n in results["distributions"] if results["laws"][n]["origin"] == "generated"]
+def _generated(results: Findings) -> list[str]:
+    return [n for n in results.distributions if results.laws[n].origin == "generated"]
 
 
-def _supported(results: Data, claim: str, names: list[str]) -> np.ndarray:
-    outcomes = (results["distributions"][name]["verdicts"][claim]["outcome"] for name in names)
+def _supported(results: Findings, claim: str, names: list[str]) -> np.ndarray:
+    outcomes = (results.distributions[name].verdicts[claim].outcome for name in names)
     return np.array([outcome == "supported" for outcome in outcomes], bool)
 
 
@@ -153,25 +130,26 @@ def _fewer(what: str, was: np.ndarray, now: np.ndarray) -> Change:
     return Change("regression", None, what, before, after)
 
 
-def _probes(old: Data, new: Data, edited: list[str]) -> Iterator[Change]:
+def _probes(old: Findings, new: Findings, edited: list[str]) -> Iterator[Change]:
     """Laws that stopped or began to run, lemmas that turned, and faults that now get through."""
-    for name, law in new["laws"].items():
-        before, after = old["laws"].get(name, law)["standing"], law["standing"]
+    kind: Any
+    for name, law in new.laws.items():
+        before, after = old.laws.get(name, law).outcome, law.outcome
         if before != after and "failed" in (before, after) and "not run" not in (before, after):
             yield Change(
                 "regression" if after == "failed" else "change", name, "run", before, after
             )
-    for name, lemmas in new["lemmas"].items():
+    for name, lemmas in new.lemmas.items():
         for number, lemma in lemmas.items():
-            before = old["lemmas"].get(name, {}).get(number, lemma)["outcome"]
-            if before != (after := lemma["outcome"]):
+            before = old.lemmas.get(name, {}).get(number, lemma).outcome
+            if before != (after := lemma.outcome):
                 healed = "change" if before == "contradicted" else "noise"
                 kind = "regression" if after == "contradicted" else healed
                 yield Change(kind, name, f"Lemma {number}", before, after)
-    same_seed = old["run"]["study"]["seed"] == new["run"]["study"]["seed"]
-    for name, faults in new["faults"].items():
+    same_seed = old.run.study.seed == new.run.study.seed
+    for name, faults in new.faults.items():
         for fault, found in faults.items():
-            was_caught = old["faults"].get(name, {}).get(fault, found)["caught"]
-            if was_caught and found["changed"] and not found["caught"]:
+            was_caught = old.faults.get(name, {}).get(fault, found).caught
+            if was_caught and found.changed and not found.caught:
                 kind = "change" if name in edited else "regression" if same_seed else "noise"
                 yield Change(kind, name, f"planted fault {fault}", "caught", "missed")

@@ -1,6 +1,7 @@
 """Call a function in a child process, so that a hang or a crash costs that one call.
 
 A child is kept for the next call of the same kind, and ends as soon as its parent does.
+Libraries for this build on multiprocessing, which a Dask worker, being a daemon, may not use.
 """
 
 import faulthandler
@@ -16,6 +17,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO, Any, TypeVar, cast
+from weakref import WeakSet
 
 T = TypeVar("T")
 
@@ -42,6 +44,7 @@ class _Child:
             env=os.environ | _ENVIRONMENT,
             start_new_session=True,  # Ctrl-C is the parent's to handle
         )
+        _alive.add(self)
 
     def call(self, *request: Any) -> Any:
         requests = cast(IO[bytes], self.process.stdin)
@@ -56,6 +59,7 @@ class _Child:
 
 
 _idle: queue.SimpleQueue[_Child] = queue.SimpleQueue()
+_alive: WeakSet[_Child] = WeakSet()
 
 
 def isolated(function: Callable[[], T], timeout: float, kind: str | None = None) -> T | Failed:
@@ -82,6 +86,13 @@ def close_idle() -> None:
     with suppress(queue.Empty):
         while True:
             _idle.get_nowait().close()
+
+
+def close_all() -> None:
+    """The busy ones too, whose threads would otherwise keep an interrupted run from ending."""
+    close_idle()
+    for child in list(_alive):
+        child.process.kill()
 
 
 def _child_for(kind: str | None) -> _Child:

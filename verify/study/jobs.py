@@ -1,30 +1,60 @@
 """The pieces of work in a study. Each is stored under a key that covers all that decides it."""
 
 import shlex
+from collections.abc import Iterable
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any
 
-from verify.base import InputError
-from verify.study import caps, fingerprints
-from verify.study.faults import plant_faults
-from verify.study.judging import judge
-from verify.study.laws import LawRef
-from verify.study.lemmas import check_lemmas
-from verify.study.pictures import pictures
-from verify.study.results import plain
-from verify.study.search import slowest_laws
+import msgspec
 
-_COSTS = {"check": 1.0, "pictures": 0.3, "lemmas": 0.5, "faults": 2.0, "caps": 6.0}
-_COST_OF_A_TRY = 0.1
+from verify.base import InputError
+from verify.exact.limits import quadrature_for
+from verify.serial import plain
+from verify.simulation.grid import Entry, Goal, measure_rules
+from verify.study import fingerprints
+from verify.study.references import LawRef, RuleRef
+from verify.theorems.chen_wang.cap_comparison import CapComparison, compare_caps
+from verify.theorems.chen_wang.faults import Planted, plant_faults
+from verify.theorems.chen_wang.judgement import Judgement
+from verify.theorems.chen_wang.judging import judge
+from verify.theorems.chen_wang.lemmas import Lemma, check_lemmas
+from verify.theorems.chen_wang.pictures import Pictures, pictures
+from verify.theorems.chen_wang.slow_laws import Search, slowest_laws
+
+# Each kind of job: its work, the type of its result, and roughly its cost in checks.
+_KINDS: dict[str, tuple[Any, Any, float]] = {
+    "check": (judge, Judgement, 1),
+    "pictures": (pictures, Pictures, 0.3),
+    "lemmas": (check_lemmas, dict[str, Lemma], 0.5),
+    "faults": (plant_faults, dict[str, Planted], 2),
+    "caps": (compare_caps, CapComparison, 6),
+    "search": (slowest_laws, Search, 3),
+    "compare": (None, list[Entry], 1),
+}
+_COST_OF_A_TRY, _COST_OF_A_SECOND = 0.1, 0.005
+
+
+class Options(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A job's arguments. Those that its kind does not take are None."""
+
+    seed: int
+    effort: str | None = None
+    caps: tuple[str, ...] | None = None
+    tries: int | None = None
+    n: int | None = None
+    precision: float | None = None
+    seconds: float | None = None
 
 
 @dataclass(frozen=True)
 class Job:
-    """`kind` is "check", "pictures", "lemmas", "faults", "caps" or, with no law, "search"."""
+    """Only a search has no law, and only a comparison has rules."""
 
     kind: str
     law: LawRef | None
-    options: dict[str, Any]
+    options: Options
+    rules: tuple[RuleRef, ...] = ()
     harness: str = field(default_factory=fingerprints.harness)
 
     @property
@@ -32,53 +62,59 @@ class Job:
         return self.law.name if self.law else "the slowest laws"
 
     @property
-    def identity(self) -> dict[str, Any]:
+    def identity(self) -> Any:
         law = self.law and [self.law.name, self.law.fingerprint or self.law.target]
-        return {"kind": self.kind, "law": law, "options": self.options, "harness": self.harness}
+        rules = [[rule.name, rule.target, rule.fingerprint] for rule in self.rules]
+        about = {"kind": self.kind, "law": law, "rules": rules}
+        return about | {"options": plain(self.options), "harness": self.harness}
 
     @property
     def key(self) -> str:
         return fingerprints.digest(self.identity)
 
     @property
+    def result_type(self) -> Any:
+        return _KINDS[self.kind][1]
+
+    @property
     def cost(self) -> float:
         """Roughly, in checks. It steers the default timeout and the estimate of the time left."""
-        return _COSTS.get(self.kind) or 3 + _COST_OF_A_TRY * float(self.options["tries"])
+        tries, seconds = self.options.tries or 0, self.options.seconds or 0
+        return _KINDS[self.kind][2] + _COST_OF_A_TRY * tries + _COST_OF_A_SECOND * seconds
 
     @property
     def replay(self) -> str:
         """The command that does this job again, where one does."""
         if self.law is None or self.kind == "pictures":
             return ""
-        return replay(self.kind, self.law.target, **self.options)
+        rules = (r.target if r.name == r.target else f"{r.name}={r.target}" for r in self.rules)
+        return replay(self.kind, self.law.target, rules=rules, **plain(self.options))
 
     def perform(self) -> Any:
-        """The result, as plain data."""
         if self.harness != fingerprints.harness():
             raise InputError(
                 f"The worker's harness is not the study's. It has {fingerprints.versions()}. "
                 "Install the same source and versions everywhere, and edit none during a run."
             )
-        if self.law is None:
-            return plain(slowest_laws(**self.options))
-        work: dict[str, Any] = {
-            "check": judge,
-            "pictures": pictures,
-            "lemmas": check_lemmas,
-            "faults": plant_faults,
-            "caps": caps.compare,
-        }
-        with self.law.opened() as dist:
-            found = work[self.kind](dist, **self.options)
-        return found.to_dict() if self.kind == "check" else plain(found)
+        work, given = _KINDS[self.kind][0], plain(self.options)
+        with ExitStack() as stack:
+            rules = {rule.name: stack.enter_context(rule.opened()) for rule in self.rules}
+            laws = [stack.enter_context(self.law.opened())] if self.law else []
+            if not rules:
+                return work(*laws, **given)
+            n, seed = given.pop("n"), given.pop("seed")
+            found = measure_rules(quadrature_for(laws[0], seed), rules, n, seed, Goal(**given))
+            return [entry for entry, _ in found]
 
 
-def replay(command: str, target: str, caps: list[str] | None = None, **options: Any) -> str:
+def replay(
+    command: str, target: str, caps: Iterable[str] = (), rules: Iterable[str] = (), **options: Any
+) -> str:
     """A shell command in which the user's text stays one argument."""
     target = f"./{target}" if target.startswith("-") else target
     # Double quotes keep a generated law's code readable; it holds nothing that a shell expands.
     readable = "'" in target and not set(target) & set('"$`\\!')
-    flags = [*options.items(), *(("cap", cap) for cap in caps or ())]
+    flags = [*options.items(), *(("cap", cap) for cap in caps), *(("rule", r) for r in rules)]
     words = [f'"{target}"' if readable else shlex.quote(target)]
     words += [f"--{flag} {shlex.quote(str(value))}" for flag, value in flags]
     return f"knn-verify {command} {' '.join(words)}"

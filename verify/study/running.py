@@ -3,18 +3,15 @@
 import math
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from joblib import Parallel, delayed, parallel_config
-from joblib.parallel import get_active_backend
-
 from verify.base import InputError
-from verify.study.isolation import Failed, close_idle, isolated
+from verify.study.agenda import Agenda
+from verify.study.isolation import Failed, close_all, close_idle, isolated
 from verify.study.jobs import Job
-from verify.study.planning import Agenda
 from verify.study.store import Store
 
 _PATIENCE = 30  # seconds, for a scheduler and then for its first worker
@@ -48,21 +45,21 @@ def run(
     progress: Callable[[Step], None] = lambda step: None,
 ) -> Work:
     """Store each result as it arrives. A failure is never stored, so the next run tries again."""
-    stored = {job.key: found for job in agenda.jobs if (found := store.result(job.key)) is not None}
+    known = {job.key: store.result(job.key, job.result_type) for job in agenda.jobs}
+    stored = {key: result for key, result in known.items() if result is not None}
     work = Work(stored, reused=len(stored))
     left = [job for job in agenda.jobs if job.key not in stored]
     if not left:
         return work
     study, spent, cost = agenda.study, 0.0, sum(job.cost for job in left)
     deadline = time.time() + 60 * (study.budget_minutes or math.inf)
-    calls = (
-        delayed(_attempt)(i, job, study.timeout(max(1, job.cost)), deadline)
-        for i, job in enumerate(left)
-    )
-    with _cluster(scheduler) if scheduler else _cores(workers):
-        parallel = Parallel(return_as="generator_unordered", batch_size=1, pre_dispatch="all")
-        for done, (i, result) in enumerate(parallel(calls), start=1):
-            job, error = left[i], None
+    with _cluster(scheduler) if scheduler else _cores(workers) as executor:
+        coming = {
+            executor.submit(_attempt, job, study.timeout(max(1, job.cost)), deadline): job
+            for job in left
+        }
+        for done, future in enumerate(as_completed(coming), start=1):
+            job, result, error = coming[future], future.result(), None
             spent += job.cost
             if result is None:
                 continue
@@ -75,25 +72,26 @@ def run(
     return work
 
 
-def _attempt(place: int, job: Job, timeout: float, deadline: float) -> tuple[int, Any]:
-    """Runs in a thread, here or on a Dask worker. A user's law shares a process with no other."""
+def _attempt(job: Job, timeout: float, deadline: float) -> Any:
+    """Runs in a thread, here or on a Dask worker. A user's code shares a process with no other."""
     if time.time() > deadline:
-        return place, None
-    kind = job.harness + (job.law.fingerprint if job.law else "")
-    return place, isolated(job.perform, timeout, kind)
+        return None
+    kind = job.harness + "".join(part.fingerprint for part in (job.law, *job.rules) if part)
+    return isolated(job.perform, timeout, kind)
 
 
 @contextmanager
-def _cores(workers: int) -> Iterator[None]:
+def _cores(workers: int) -> Iterator[Executor]:
+    pool = ThreadPoolExecutor(workers)
     try:
-        with parallel_config("threading", n_jobs=workers):
-            yield
+        yield pool
     finally:
-        close_idle()
+        pool.shutdown(wait=False, cancel_futures=True)
+        close_all()
 
 
 @contextmanager
-def _cluster(address: str) -> Iterator[None]:
+def _cluster(address: str) -> Iterator[Executor]:
     try:
         from distributed import Client, KilledWorker
     except ImportError:
@@ -107,11 +105,8 @@ def _cluster(address: str) -> Iterator[None]:
                 f"--scheduler is {address!r}, where no scheduler with a worker answers ({error}). "
                 "Start `dask scheduler` and `dask worker ADDRESS`."
             ) from None
-        stack.enter_context(parallel_config("dask", n_jobs=-1))
-        # Told of a cluster with one thread, joblib would do the work here instead.
-        get_active_backend()[0].effective_n_jobs = lambda n_jobs: 2
         try:
-            yield
+            yield client.get_executor(pure=False)
         except (CancelledError, KilledWorker) as error:
             raise OSError(
                 f"The cluster at {address} stopped answering ({error}). "

@@ -1,6 +1,5 @@
 """What a study asks for, read from its file and validated whole."""
 
-import math
 import tomllib
 import unicodedata
 from collections.abc import Callable
@@ -8,13 +7,14 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
-from verify.base import InputError, one_of, require_no_utf_16, whole_number
+from verify.base import InputError, one_of, positive_number, require_no_utf_16, whole_number
 from verify.distributions.catalogue import catalogue
 from verify.distributions.loading import split_target
-from verify.knn.caps import Cap
+from verify.rules.by_name import is_built_in, load_rule, split_label
+from verify.rules.caps import Cap
+from verify.simulation.grid import Goal, whole_sample_size
 from verify.simulation.plans import EFFORTS
-from verify.strategies import MOST_LAWS, from_recipe
-from verify.study.laws import is_recipe
+from verify.strategies import MOST_LAWS, from_recipe, is_recipe
 
 CATALOGUE = "catalogue"  # stands for every law in it
 MOST_TRIES = 2000
@@ -40,6 +40,10 @@ class Study:
     seed: int = 0
     budget_minutes: float | None = None
     timeout_minutes: float | None = None
+    rules: tuple[str, ...] = ()  # compared on `distributions`, at each of `sizes`
+    sizes: tuple[int, ...] = ()
+    precision: float = Goal.precision
+    seconds: float = Goal.seconds
 
     def timeout(self, cost: float) -> float:
         """The seconds allowed for work that costs as much as `cost` checks."""
@@ -71,6 +75,10 @@ def read(path: Path, examine: Callable[[Study], list[str]] = lambda study: []) -
         "seed": lambda key, value: checked_seed(value),
         "budget_minutes": _minutes,
         "timeout_minutes": _minutes,
+        "rules": lambda key, value: _each(key, value, lambda text: _rule(text, path.parent)),
+        "sizes": _sizes,
+        "precision": lambda key, value: Goal(precision=value).precision,
+        "seconds": lambda key, value: Goal(seconds=value).seconds,
     }
     values, mistakes = {}, []
     for key, value in table.items():
@@ -81,6 +89,11 @@ def read(path: Path, examine: Callable[[Study], list[str]] = lambda study: []) -
     study = Study(**values)
     if not (mistakes or study.distributions or study.generated or study.search):
         mistakes.append('It names no law. Add a line such as: distributions = ["lecture"]')
+    if "rules" in table or "sizes" in table:
+        missing = (key for key in ("distributions", "rules", "sizes") if not table.get(key))
+        mistakes += [f"A comparison of rules needs {key} too." for key in missing]
+    labels = [split_label(rule)[0] for rule in study.rules]
+    mistakes += [f"Two rules are named {name!r}." for name in set(labels) if labels.count(name) > 1]
     if mistakes:
         listed = table.get("distributions")
         if "distributions" in values:
@@ -146,8 +159,20 @@ def _target(target: str, folder: Path) -> str:
     return target
 
 
+def _rule(text: str, folder: Path) -> str:
+    target = split_label(text)[1]
+    if is_built_in(target):
+        load_rule(target)
+    elif split_target(target)[0]:
+        _target(target, folder)
+    return text
+
+
+def _sizes(key: str, value: Any) -> tuple[int, ...]:
+    if not isinstance(value, list):
+        raise InputError(f"{key} is {value!r}. Use a list of sample sizes, as in [50, 200].")
+    return tuple(dict.fromkeys(map(whole_sample_size, value)))
+
+
 def _minutes(key: str, value: Any) -> float:
-    number = value if type(value) in (int, float) else math.nan
-    if not 0 < number <= _LONGEST_MINUTES:
-        raise InputError(f"{key} is {value!r}. Use a number of minutes above 0, such as 60 or 0.5.")
-    return number
+    return positive_number(key, value, _LONGEST_MINUTES)

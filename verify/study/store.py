@@ -1,22 +1,21 @@
 """Finished jobs and past runs on disk. docs/reports.md describes the format."""
 
 import gzip
-import json
 import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
 
 from verify.base import InputError
+from verify.serial import as_json, parsed, typed
+from verify.study.runs import RUN_FORMAT, VERSION, Run
 
-Data = dict[str, Any]
+T = TypeVar("T")
 
-VERSION = 1
-RUN_FORMAT = "knn-verify run"
 _JOB_FORMAT = "knn-verify job"
 
 
@@ -39,37 +38,33 @@ class Store:
         with held:
             yield
 
-    def result(self, key: str) -> Any:
+    def result(self, key: str, kind: type[T]) -> T | None:
         """A job's result, or None if it is missing or damaged, and so must be computed."""
         try:
-            return _read(self.folder / "jobs" / f"{key}.json", _JOB_FORMAT)["result"]
-        except (FileNotFoundError, InputError, KeyError):
+            return _read(self.folder / "jobs" / f"{key}.json", _JOB_FORMAT, kind, "result")
+        except (FileNotFoundError, InputError):
             return None
 
-    def keep(self, key: str, job: Data, result: Any) -> None:
+    def keep(self, key: str, job: Any, result: Any) -> None:
         record = {"format": _JOB_FORMAT, "version": VERSION, "job": job, "result": result}
         write(self.folder / "jobs" / f"{key}.json", as_json(record))
 
-    def runs(self) -> Iterator[Data]:
+    def runs(self) -> Iterator[Run]:
         """Past runs, newest first."""
         return map(read_run, sorted(self.folder.glob("runs/[0-9]*.json.gz"), reverse=True))
 
-    def keep_run(self, results: Data) -> None:
-        write(self.folder / "runs" / f"{results['run']['number']:06}.json.gz", packed(results))
+    def keep_run(self, results: Run) -> None:
+        write(self.folder / "runs" / f"{results.run.number:06}.json.gz", packed(results))
 
 
-def read_run(path: Path) -> Data:
+def read_run(path: Path) -> Run:
     """The results in a results.json or a .json.gz, or those of an output folder's last run."""
     if not path.is_dir():
-        return _read(path, RUN_FORMAT)
+        return _read(path, RUN_FORMAT, Run)
     files = (file for name in ("results.json", "results.json.gz") if (file := path / name).exists())
     if results := next(Store(path).runs(), None) or next(map(read_run, files), None):
         return results
     raise InputError(f"{path} holds no finished run. Give the --out folder of one.")
-
-
-def as_json(value: Any) -> bytes:
-    return json.dumps(value, allow_nan=False, separators=(",", ":")).encode() + b"\n"
 
 
 def packed(value: Any) -> bytes:
@@ -95,17 +90,19 @@ def write(path: Path, data: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def _read(path: Path, kind: str) -> Data:
+def _read(path: Path, name: str, kind: type[T], part: str = "") -> T:
+    """A file of the format `name` as a `kind`: all of it, or one `part`."""
     data = path.read_bytes()
     try:
-        record = json.loads(gzip.decompress(data) if path.suffix == ".gz" else data)
-    except (EOFError, ValueError, gzip.BadGzipFile, zlib.error):
-        record = None
-    if not (isinstance(record, dict) and record.get("format") == kind):
-        raise InputError(f"{path} is damaged, or is not a {kind}. Move it away, or give another.")
-    if record.get("version") != VERSION:
+        record = parsed(gzip.decompress(data) if path.suffix == ".gz" else data)
+        if record["format"] == name and record["version"] == VERSION:
+            return typed(record[part] if part else record, kind)
+        cause = f"its format is {record['format']!r}"
+    except (EOFError, KeyError, TypeError, ValueError, gzip.BadGzipFile, zlib.error) as error:
+        record, cause = {}, str(error)
+    if record.get("format") == name:
         raise InputError(
-            f"{path} has format version {record.get('version')}, and this release reads up to "
+            f"{path} has format version {record['version']}, and this release reads up to "
             f"{VERSION}. Upgrade knn-verify."
         )
-    return record
+    raise InputError(f"{path} is damaged, or is not a {name} ({cause}). Move it, or give another.")

@@ -8,8 +8,8 @@ from scipy.stats import multivariate_normal as normal
 
 from verify.base import Floats, Rng
 from verify.distributions.blocks import affine, mixture
+from verify.distributions.densities import Density
 from verify.distributions.distribution import Distribution
-from verify.distributions.laws import Law
 
 SOURCE = "Breiman (1996), Bias, variance, and arcing classifiers"
 a = np.full(20, 2 / np.sqrt(20))
@@ -37,7 +37,7 @@ class BlurredSegment:
         return logs
 
 
-def between(start: Floats, end: Floats) -> Law:
+def between(start: Floats, end: Floats) -> Density:
     """u start + (1 - u) end + N(0, I): a blurred segment along one axis, and noise across it."""
     length = float(np.linalg.norm(end - start))
     along = (end - start) / length

@@ -9,7 +9,7 @@ from scipy.spatial.distance import pdist
 
 from verify.base import Floats, Rng
 from verify.distributions.blocks import affine, mixture
-from verify.distributions.laws import Laplace, Law, Logistic, Spherical, log_shares
+from verify.distributions.densities import Density, Laplace, Logistic, Spherical, log_shares
 
 MARGINALS = ("normal", "mixture", "logistic", "laplace", "t")
 COORDINATES = ("plain", "shifted", "stretched", "stretched-shifted")
@@ -19,7 +19,7 @@ COORDINATES = ("plain", "shifted", "stretched", "stretched-shifted")
 class Marginal:
     """A law of X that meets (i)."""
 
-    law: Law
+    law: Density
     exponent: float  # the limit of min log f on |x| = b, over log P(|X| > b); any larger r will do
     power: int  # log f falls like |x|^power; 0 stands for log |x|
 

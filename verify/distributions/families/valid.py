@@ -8,6 +8,7 @@ import numpy as np
 
 from verify.base import Floats, InputError, one_of
 from verify.distributions.blocks import affine, mixture
+from verify.distributions.densities import Spherical
 from verify.distributions.distribution import Certificate, Distribution
 from verify.distributions.families.parts import (
     Marginal,
@@ -21,7 +22,6 @@ from verify.distributions.families.parts import (
 )
 from verify.distributions.families.posteriors import SHAPES, TWISTS, rarity, twisted
 from verify.distributions.families.recipe import Recipe
-from verify.distributions.laws import Spherical
 
 
 def _gaussian(recipe: Recipe) -> tuple[Marginal, Posterior]:

@@ -8,8 +8,9 @@ import numpy as np
 from scipy import special, stats
 
 from verify.base import Floats, InputError, one_of, whole_number
-from verify.distributions.adapters import as_law
+from verify.distributions.adapters import as_density
 from verify.distributions.blocks import affine, mixture
+from verify.distributions.densities import Density, Laplace, Spherical
 from verify.distributions.distribution import Distribution
 from verify.distributions.families.parts import (
     coordinates_of,
@@ -20,7 +21,6 @@ from verify.distributions.families.parts import (
 )
 from verify.distributions.families.posteriors import linear, log_of
 from verify.distributions.families.recipe import DIMENSIONS, Recipe
-from verify.distributions.laws import Laplace, Law, Spherical
 
 VIOLATIONS = {
     "bounded": "density",  # X is uniform on a box
@@ -64,13 +64,13 @@ def violating_law(family: str, **choices: Any) -> Distribution:
     return recipe.label(replace(law, breaks=(broken,)), "violating_law")
 
 
-def _bad_marginal(recipe: Recipe) -> Law:
+def _bad_marginal(recipe: Recipe) -> Density:
     rng, d = recipe.rng("marginal"), recipe.dim
     if recipe.family == "bounded":
-        return as_law([stats.uniform(-half, 2 * half) for half in rng.uniform(0.5, 3, d)])
+        return as_density([stats.uniform(-half, 2 * half) for half in rng.uniform(0.5, 3, d)])
     if recipe.family == "uneven-tails":
         heavy = Laplace(1) if rng.random() < 0.5 else Spherical(1, rng.uniform(1, 10))
-        return as_law([heavy, Spherical(d - 1)])
+        return as_density([heavy, Spherical(d - 1)])
     if recipe.family == "one-sided":
         shape = rng.uniform(0.3, 1)
         first = (stats.lognorm(shape), stats.expon(), stats.gamma(5 * shape))[rng.integers(3)]
@@ -79,7 +79,7 @@ def _bad_marginal(recipe: Recipe) -> Law:
     else:
         box, weight = stats.uniform(rng.uniform(-2, 1), rng.uniform(0.5, 2)), rng.uniform(0.1, 0.5)
         first = mixture([Laplace(1), box], [1 - weight, weight])
-    return as_law([first, Laplace(d - 1)] if d > 1 else first)
+    return as_density([first, Laplace(d - 1)] if d > 1 else first)
 
 
 def _rough(recipe: Recipe) -> Callable[[Floats], Floats]:

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from verify import Estimate
+from verify.statistics.bounds import chernoff_p, rejections, share_bounds
+from verify.statistics.estimate import power_law
+from verify.statistics.verdicts import TierVerdict, Verdict, overall
+
+
+def test_nan_never_rejects():
+    assert rejections(np.array([0.001, np.nan]), 0.05).tolist() == [True, False]
+    assert not any(
+        bound < 1 for bound in Estimate.mean_of(np.array([0, np.nan]), "far").bounds(0.01)
+    )
+
+
+def test_nothing_checked_is_no_pass():
+    verdict = Verdict.of_tiers({})
+    assert (verdict.outcome, verdict.reason) == ("inconclusive", "Nothing checked.")
+    assert overall([]) == "inconclusive"
+    assert rejections(np.array([]), 0.05).size == 0
+
+
+def test_no_events_in_30():
+    assert share_bounds(np.zeros(30, bool), 0.025) == pytest.approx((0, 0.1157), abs=5e-5)
+
+
+def test_mean_bounds_are_one_sided_t_bounds():
+    values = np.random.default_rng(0).random(8)
+    upper = stats.ttest_1samp(values, 0, alternative="less").confidence_interval(0.99).high
+    assert Estimate.mean_of(values, "direct").bounds(0.01)[1] == pytest.approx(upper)
+
+
+@pytest.mark.parametrize("p", [1e-6, 0.01, 0.5])
+def test_chernoff_is_never_below_the_exact_tail(p):
+    counts = np.arange(201)
+    tail = np.minimum(stats.binom.cdf(counts, 200, p), stats.binom.sf(counts - 1, 200, p))
+    found = chernoff_p(counts / 200, np.float64(p), 200)
+    assert (found >= tail).all()
+    assert found[-1] < 1e-50
+
+
+@pytest.mark.parametrize(
+    ("direct", "far", "outcome"),
+    [
+        ("inconclusive", "supported", "supported"),
+        ("supported", "inconclusive", "inconclusive"),
+        ("contradicted", "supported", "contradicted"),
+    ],
+)
+def test_the_highest_tier_decides_unless_one_contradicts(direct, far, outcome):
+    tiers = {"direct": TierVerdict(direct, ""), "far": TierVerdict(far, "")}
+    assert Verdict.of_tiers(tiers).outcome == outcome
+
+
+def test_a_fitted_rate_covers_the_true_slope_when_sets_are_correlated():
+    rng, n = np.random.default_rng(0), np.array([100, 1000, 10_000, 100_000])
+
+    def rate():
+        by_set = n[:, None] ** -0.5 * rng.lognormal(0, 0.2, 8) * rng.lognormal(0, 0.05, (4, 8))
+        return power_law(
+            {
+                m: Estimate.mean_of(row, "direct", source="a")
+                for m, row in zip(n, by_set, strict=True)
+            }
+        )
+
+    rates = [rate() for _ in range(200)]
+    misses = sum(abs(rate.value + 0.5) > rate.error for rate in rates)
+    assert stats.binomtest(misses, 200, 0.01, alternative="greater").pvalue > 0.01
+    assert np.median([rate.error for rate in rates]) < 0.1
+    assert power_law(dict.fromkeys(n, Estimate(0, 0, "direct"))) is None

@@ -1,1 +1,0 @@
-"""Measurements in, verdicts out. Nothing here draws a random number."""

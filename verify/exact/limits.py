@@ -1,0 +1,175 @@
+"""The exact tier: the Bayes risk R*, the limit R(k) of k-NN's risk, and g(k) = R(k) - R*."""
+
+import math
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+
+import numpy as np
+
+from verify.base import Floats, Rng, stream, whole_number
+from verify.distributions.densities import log_sum
+from verify.distributions.distribution import Distribution
+from verify.distributions.validation import grain, validate
+from verify.exact import limit_vote
+from verify.exact.nodes import LogIntegrand, Nodes, Quadrature
+from verify.statistics.estimate import Estimate, half_width, undrawn_chance
+
+LARGEST_K = 2000
+
+_REPLICATES = 16
+_FIRST_SIZE, _LAST_SIZE = 2**12, 2**18  # nodes in one replicate
+_RESOLVED = 50  # effective nodes
+_NANOSECONDS = 1000  # what the exact vote may cost, on average over the nodes
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What the exact tier knows of one law."""
+
+    bayes_risk: Estimate
+    floors: dict[int, Estimate]  # g(k)
+    drops: dict[tuple[int, int], Estimate]  # g(k) - g(larger k), from the same nodes
+
+    def floor_at_least(self, k: int) -> float:
+        """The least that g(k) can be, which is 0 where it was not computed."""
+        g = self.floors.get(k)
+        return max(0.0, g.value - g.error) if g else 0.0
+
+
+class ExactTier:
+    """Integrals over X for one law, from independent replicates of one quadrature."""
+
+    def __init__(self, dist: Distribution, seed: int, large_k: int | None = None) -> None:
+        """The nodes are refined for R* and g(5), and those of the floors also for g(large_k)."""
+        self.dist, self.seed, self.quadrature = dist, seed, quadrature_for(dist, seed)
+        self._first = self._for_floors = list(self._replicates(self.quadrature, _FIRST_SIZE))
+        if large_k:
+            rough = partial(limit_vote.log_rough_gap, k=large_k)
+            finer = self.quadrature.refined([rough], stream(seed, "refine", "floors"))
+            if finer is not self.quadrature:
+                self._for_floors = list(self._replicates(finer, _FIRST_SIZE))
+        self._terms = lru_cache(maxsize=1)(self._gap_terms)  # floors and drops share them
+
+    def risk(self, k: int | None = None, target: float | None = None) -> Estimate:
+        """R(k), or R* for no k. Nodes are added until the error meets its target."""
+        target = target or (1e-5 if self.dist.dim <= 2 else 5e-4)
+        rng = stream(self.seed, "risk")
+
+        def terms(nodes: Nodes) -> list[Floats]:
+            bayes = nodes.log_terms(_log_bayes)
+            return [bayes] if k is None else [bayes, _gap_terms(nodes, [k], rng)[:, 0]]
+
+        size, risk = _FIRST_SIZE, _total(map(terms, self._first), _FIRST_SIZE)
+        while risk.error > target and size < _LAST_SIZE:
+            growth = (risk.error / target) ** (1.2 if self.dist.dim <= 2 else 2)
+            size = min(_LAST_SIZE, size << min(4, math.ceil(math.log2(growth))))
+            risk = _total(map(terms, self._replicates(self.quadrature, size)), size)
+        rounding = self.dist.marginal.misplaced + risk.value * grain(self.dist.marginal)
+        error = max(risk.error + rounding, sys.float_info.min)
+        return Estimate(risk.value, error, "exact", risk.resolved)
+
+    def floors(self, ks: Sequence[int]) -> dict[int, Estimate]:
+        """g(k) for each k, from the same nodes."""
+        terms = self._terms(tuple(ks))
+        return {k: _total(([t[c]] for t in terms), _FIRST_SIZE) for c, k in enumerate(ks)}
+
+    def drops(self, ks: Sequence[int]) -> dict[tuple[int, int], Estimate]:
+        """g(k) - g(the last k) for each other k, as integrals of their own."""
+        terms = self._terms(tuple(ks))
+        return {
+            (k, ks[-1]): _total(([_drop(t[c], t[-1])] for t in terms), _FIRST_SIZE)
+            for c, k in enumerate(ks[:-1])
+        }
+
+    def _gap_terms(self, ks: tuple[int, ...]) -> list[Floats]:
+        rng = stream(self.seed, "floors", *ks)
+        return [_gap_terms(nodes, ks, rng).T.copy() for nodes in self._for_floors]
+
+    def _replicates(self, quadrature: Quadrature, size: int) -> Iterable[Nodes]:
+        rng = stream(self.seed, "nodes", size)
+        return (quadrature.draw(size, rng) for _ in range(_REPLICATES))
+
+
+def quadrature_for(dist: Distribution, seed: int) -> Quadrature:
+    """Nodes that are refined for R* and g(5). Every result starts here, so it validates the law."""
+    validate(dist)
+    integrands: list[LogIntegrand] = [_log_bayes, partial(limit_vote.log_rough_gap, k=5)]
+    return Quadrature(dist).refined(integrands, stream(seed, "refine"))
+
+
+def bayes_risk(dist: Distribution, seed: int = 0) -> Estimate:
+    """R* = 1 - E max_j P_j(X), equation (19)."""
+    return ExactTier(dist, seed).risk()
+
+
+def limit_risk(dist: Distribution, k: int, seed: int = 0) -> Estimate:
+    """R(k), equation (17): the risk of k-NN as n grows while k stays fixed."""
+    k = whole_number("k", k, 1, LARGEST_K)
+    return ExactTier(dist, seed).risk(k)
+
+
+def limit_gap(dist: Distribution, k: int, seed: int = 0) -> Estimate:
+    """g(k) = R(k) - R*, computed directly and in logs, so that it survives being tiny."""
+    k = whole_number("k", k, 1, LARGEST_K)
+    return ExactTier(dist, seed, k).floors([k])[k]
+
+
+def _log_bayes(log_posterior: Floats) -> Floats:
+    """log(1 - max P), as the sum of the others, which cannot round to 0."""
+    others = log_posterior.T.copy()
+    others[log_posterior.argmax(axis=1), np.arange(len(log_posterior))] = -np.inf
+    return log_sum(others)
+
+
+def _gap_terms(nodes: Nodes, ks: Sequence[int], rng: Rng) -> Floats:
+    """Log terms whose columns sum to g(k). A costly vote runs on a weighted choice of nodes."""
+    log_weight, log_posterior = nodes.log_weight, nodes.log_posterior
+    cost = limit_vote.nanoseconds(ks, log_posterior.shape[1])
+    if cost > _NANOSECONDS:
+        count = max(8, int(len(log_weight) * _NANOSECONDS / cost))
+        rough = limit_vote.log_rough_gap(log_posterior, min(ks))
+        order = np.argsort(rough)  # like beside like, so that systematic sampling stratifies
+        log_mass = (log_weight + rough)[order]
+        log_total = log_sum(log_mass)
+        if log_total == -np.inf:
+            return np.full((1, len(ks)), -np.inf)
+        edges = np.cumsum(np.exp(log_mass - log_total))
+        marks = (np.arange(count) + rng.random()) / count * edges[-1]
+        rows, times = np.unique(order[np.searchsorted(edges, marks)], return_counts=True)
+        log_weight = np.log(times / count) + log_total - rough[rows]
+        log_posterior = log_posterior[rows]
+    return log_weight[:, None] + limit_vote.log_gaps(log_posterior, ks)
+
+
+def _drop(larger: Floats, smaller: Floats) -> Floats:
+    """Log terms of a difference, less what rounding could account for."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        share = -np.expm1(smaller - larger) - 2 * limit_vote.ACCURACY
+        return np.where(share > 0, larger + np.log(share), -np.inf)
+
+
+def _total(replicates: Iterable[list[Floats]], size: int) -> Estimate:
+    """The mean over replicates of the sum of exp(log terms), with its error."""
+    sums, squares, steps = np.array([_summary(parts, size) for parts in replicates]).T
+    log_all = float(log_sum(sums))
+    log_value = log_all - math.log(len(sums))
+    if log_all > -math.inf and 2 * log_all - log_sum(squares) >= math.log(_RESOLVED):
+        # A jump lies within one Sobol cell, and every replicate may land on the same side of it.
+        one_cell = math.exp(steps.max() - log_value) * undrawn_chance(len(sums))
+        spread = max(float(half_width(np.exp(sums - log_value))), one_cell)
+        return Estimate.from_logs(
+            log_value, log_value + math.log(spread + limit_vote.ACCURACY), True
+        )
+    # Chernoff's bound for a mean of terms in [0, 1], allowing for unequal strata.
+    log_missed = math.log(20 / (size * len(sums)))
+    return Estimate.from_logs(log_value, float(np.logaddexp(log_value, log_missed)), resolved=False)
+
+
+def _summary(parts: list[Floats], size: int) -> Floats:
+    """The logs of the terms' sum, of their squares' sum, and of the most that one cell holds."""
+    terms = np.concatenate(parts)
+    # A weighted choice of the nodes is random in its own right, and has no cells.
+    steps = [part.max() for part in parts if 2 * len(part) > size]
+    return np.array([log_sum(terms), log_sum(2 * terms), max(steps, default=-np.inf)])

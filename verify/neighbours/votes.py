@@ -1,0 +1,226 @@
+"""Majority votes among neighbours, for every k at once.
+
+A vote grows by one neighbour at a time. Only that neighbour's class gains, so it either takes the
+lead alone, joins the leaders, or changes nothing. `count_errors` and `vote_losses` follow many
+labellings of the same points side by side, one to a lane. `count_wins` follows a single labelling,
+at a cost that does not grow with the number of classes.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from verify.base import Floats, InputError, Ints, Rng, whole_number
+from verify.compiled import inlined, kernel
+from verify.neighbours.chance import random_below
+from verify.neighbours.lanes import LANES, lanes, load, store, where
+
+COIN_SIDES = 2**15  # twice it fits in 16 bits; every toss is fair to within 1 / COIN_SIDES
+_LANE_LIMIT = 2**16 - 1
+
+
+def draw_coins(rng: Rng, shape: int | tuple[int, ...]) -> NDArray[np.uint16]:
+    """Coins for vote ties: a label among t tied leaders wins iff coin * t < COIN_SIDES."""
+    count = int(np.prod(shape))
+    words = rng.integers(2**64, size=-(-count // 4), dtype=np.uint64)  # four coins from each
+    coins = words.view(np.uint16)[:count]
+    coins >>= 1
+    return coins.reshape(shape)
+
+
+def count_errors(rows: Ints, neighbours: Ints, labels: Ints, classes: int, coins: Ints) -> Ints:
+    """Leave-one-out errors among `rows`, as (labellings, k), with one coin per row and labelling.
+
+    `labels` is (n, labellings), `neighbours` is (rows, k) and `coins` is (rows, labellings).
+    """
+    neighbours, labels = _for_lanes(neighbours, labels, classes)
+    _expect_shape("rows", rows, (len(neighbours),))
+    _expect_shape("coins", coins, (len(neighbours), labels.shape[1]))
+    rows, coins = np.ascontiguousarray(rows, np.intp), np.ascontiguousarray(coins, np.uint16)
+    right = _lane_totals(neighbours, labels, np.uint32)
+    _count_right(rows, neighbours, labels, coins, np.empty((classes, LANES), np.uint16), right)
+    return len(rows) - _by_labelling(right, labels).astype(np.int64)
+
+
+def vote_losses(neighbours: Ints, labels: Ints, losses: Floats) -> Floats:
+    """The sum over test points i of losses[i, winner], as (labellings, k). Ties are averaged."""
+    classes = losses.shape[-1]
+    neighbours, labels = _for_lanes(neighbours, labels, classes)
+    _expect_shape("losses", losses, (len(neighbours), classes))
+    losses = np.ascontiguousarray(losses, np.float64)
+    totals = _lane_totals(neighbours, labels, np.float64)
+    _sum_losses(neighbours, labels, losses, np.empty((classes, LANES), np.uint16), totals)
+    return _by_labelling(totals, labels)
+
+
+@kernel
+def count_wins(
+    rows: Ints, neighbours: Ints, labels: Ints, coins: Ints, votes: Ints, wins: Ints
+) -> None:
+    """Add to wins[t - 1, k - 1] the rows whose label is among t leaders and wins the toss.
+
+    `labels` is (n,). `votes` is scratch space: a zero for each class.
+    """
+    for i in range(len(rows)):
+        own = labels[rows[i]]
+        most = leaders = 0
+        for k in range(neighbours.shape[1]):
+            label = labels[np.uintp(neighbours[i, k])]
+            count = votes[label] + 1
+            votes[label] = count
+            leaders = 1 if count > most else leaders + (count == most)
+            most = max(most, count)
+            wins[np.uintp(leaders - 1), k] += (votes[own] == most) & (
+                coins[i] * leaders < COIN_SIDES
+            )
+        if len(votes) <= neighbours.shape[1]:
+            votes[:] = 0
+        else:
+            for row in neighbours[i]:
+                votes[labels[row]] = 0
+
+
+def _expect_shape(name: str, array: NDArray[Any], shape: tuple[int, ...]) -> None:
+    if array.shape != shape:
+        raise InputError(f"{name} has shape {array.shape}. Use shape {shape}.")
+
+
+def _for_lanes(neighbours: Ints, labels: Ints, classes: int) -> tuple[Ints, Ints]:
+    whole_number("k", neighbours.shape[1], 1, _LANE_LIMIT)
+    whole_number("classes", classes, 1, _LANE_LIMIT)
+    return np.ascontiguousarray(neighbours, np.intp), np.ascontiguousarray(labels)
+
+
+def _lane_totals(neighbours: Ints, labels: Ints, dtype: type) -> NDArray[Any]:
+    return np.zeros((-(-labels.shape[1] // LANES), neighbours.shape[1], LANES), dtype)
+
+
+def _by_labelling(totals: NDArray[Any], labels: Ints) -> NDArray[Any]:
+    return totals.transpose(0, 2, 1).reshape(-1, totals.shape[1])[: labels.shape[1]]
+
+
+@inlined
+def _columns(table: Ints, row: int, group: int, spare: Ints) -> Any:
+    """One group of a row's columns. Lanes past the row's end hold values that nobody reads."""
+    start = row * table.shape[1] + group * LANES
+    if start + LANES <= table.size:
+        return lanes(load(table, start), np.uint16)
+    for lane in range(table.size - start):
+        spare[lane] = table.flat[start + lane]
+    return load(spare, 0)
+
+
+@inlined
+def _add_vote(votes: Ints, label: Any) -> Any:
+    """Give each lane's `label` one more vote, and return how many it now has."""
+    count = lanes(0, np.uint16)
+    for c in range(len(votes)):
+        chosen = label == c
+        total = load(votes, c * LANES) + chosen
+        store(votes, c * LANES, total)
+        count = where(chosen, total, count)
+    return count
+
+
+@kernel
+def _count_right(
+    rows: Ints, neighbours: Ints, labels: Ints, coins: Ints, votes: Ints, right: Ints
+) -> None:
+    spare = np.zeros(LANES, np.uint16)
+    k_max = neighbours.shape[1]
+    for i in range(len(rows)):
+        for group in range(len(right)):
+            own, coin = _columns(labels, rows[i], group, spare), _columns(coins, i, group, spare)
+            for c in range(len(votes)):
+                store(votes, c * LANES, 0)
+            most = own_votes = toss = lanes(0, np.uint16)  # toss is coin * leaders, saturated
+            for k in range(k_max):
+                label = _columns(labels, neighbours[i, k], group, spare)
+                count = _add_vote(votes, label)
+                toss = where((count == most) & (toss < COIN_SIDES), toss + coin, toss)
+                toss = where(count > most, coin, toss)
+                most = where(count > most, count, most)
+                own_votes = own_votes + (label == own)
+                at = (group * k_max + k) * LANES
+                store(right, at, load(right, at) + ((own_votes == most) & (toss < COIN_SIDES)))
+
+
+@kernel
+def _sum_losses(
+    neighbours: Ints, labels: Ints, losses: Floats, votes: Ints, totals: Floats
+) -> None:
+    spare = np.zeros(LANES, np.uint16)
+    k_max = neighbours.shape[1]
+    for i in range(len(neighbours)):
+        for group in range(len(totals)):
+            for c in range(len(votes)):
+                store(votes, c * LANES, 0)
+            most = leaders = lanes(0, np.uint16)
+            leaders_loss = lanes(0, np.float64)
+            for k in range(k_max):
+                label = _columns(labels, neighbours[i, k], group, spare)
+                count = _add_vote(votes, label)
+                loss = lanes(0, np.float64)
+                for c in range(len(votes)):
+                    loss = where(label == c, losses[i, c], loss)
+                leaders_loss = where(count == most, leaders_loss + loss, leaders_loss)
+                leaders_loss = where(count > most, loss, leaders_loss)
+                leaders = where(count > most, 1, leaders + (count == most))
+                most = where(count > most, count, most)
+                at = (group * k_max + k) * LANES
+                store(totals, at, load(totals, at) + leaders_loss / leaders)
+
+
+@kernel
+def share_votes(rows: Ints, neighbours: Ints, labels: Ints, keys: Ints, shares: Floats) -> None:
+    """Fill these rows of `shares` with each class's share of the vote. A row's key tosses its ties.
+
+    The winner of a toss takes 1e-9 from each other leader, so that it has the largest share.
+    """
+    state, k = np.empty(1, np.uint64), neighbours.shape[1]
+    for i, row in enumerate(rows):
+        most = 0.0
+        for neighbour in neighbours[i]:
+            label = labels[np.uintp(neighbour)]
+            shares[row, label] += 1
+            most = max(most, shares[row, label])
+        leaders = 0
+        for c in range(shares.shape[1]):
+            leaders += shares[row, c] == most
+        state[0] = keys[row]
+        toss = random_below(leaders, state)
+        for c in range(shares.shape[1]):
+            leads = shares[row, c] == most
+            shares[row, c] = shares[row, c] / k + 1e-9 * leads * (leaders * (toss == 0) - 1)
+            toss -= leads
+
+
+@kernel
+def weighted_winners(
+    neighbours: Ints, labels: Ints, classes: int, weights: Floats, voters: Ints, coins: Ints
+) -> NDArray[np.uint8]:
+    """The class with the most weight, for each query and labelling. A coin picks among ties.
+
+    In labelling b, only the first voters[b] neighbours vote.
+    """
+    winners, tally = np.empty(coins.shape, np.uint8), np.empty((len(voters), classes))
+    rounding = 1e-13 * np.abs(weights).sum()
+    for i in range(len(neighbours)):
+        tally[:] = 0.0
+        for k in range(voters.max()):
+            row, weight = labels[neighbours[i, k]], weights[k]
+            for b in range(len(voters)):
+                tally[b, row[b]] += weight * (k < voters[b])
+        for b in range(len(voters)):
+            most, leaders = -np.inf, 0
+            for c in range(classes):
+                most = max(most, tally[b, c])
+            for c in range(classes):
+                leaders += tally[b, c] >= most - rounding
+            toss = coins[i, b] * leaders // COIN_SIDES
+            for c in range(classes):
+                if tally[b, c] >= most - rounding:
+                    winners[i, b] = c if toss >= 0 else winners[i, b]
+                    toss -= 1
+    return winners

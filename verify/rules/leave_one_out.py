@@ -1,0 +1,99 @@
+"""The leave-one-out errors of one data set, and the k that they choose."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from verify.base import Floats, InputError, Ints, Rng, as_rng, whole_number
+from verify.neighbours import votes
+from verify.neighbours.search import Index, require_work
+from verify.rules.arrays import as_labels, as_points
+from verify.rules.caps import Cap, CapLike
+from verify.rules.paper import largest_minimiser
+
+
+@dataclass(frozen=True)
+class Curve:
+    """L_n(1..K) as exact fractions: Python ints over one denominator."""
+
+    numerators: NDArray[np.object_]
+    denominator: int
+
+    @property
+    def errors(self) -> Floats:
+        return np.asarray(self.numerators / self.denominator, np.float64)
+
+    @property
+    def best_k(self) -> int:
+        return int(largest_minimiser(self.numerators))
+
+
+def loo_errors(
+    X: ArrayLike,
+    y: ArrayLike,
+    k_max: int | CapLike,
+    rng: Rng | int | None = None,
+    *,
+    distance: str = "euclidean",
+) -> Floats:
+    """L_n(k) for k = 1 to `k_max`: the share of points that their k neighbours misclassify.
+
+    `k_max` is a number, a cap or a function of n. `rng`, a seed or a generator, breaks ties at
+    random. Without it, vote ties are averaged and distance ties follow one fixed random draw.
+    """
+    return _curve_of_sample(X, y, k_max, rng, distance).errors
+
+
+def adaptive_k(
+    X: ArrayLike,
+    y: ArrayLike,
+    k_max: int | CapLike = None,
+    rng: Rng | int | None = None,
+    *,
+    distance: str = "euclidean",
+) -> int:
+    """k*, equation (10): the largest minimiser of `loo_errors`. `k_max` defaults to C_n."""
+    return _curve_of_sample(X, y, k_max, rng, distance).best_k
+
+
+def leave_one_out(index: Index, labels: Ints, classes: int, k_max: int, rng: Rng | None) -> Curve:
+    """The curve of one labelling. Vote ties are tossed for with `rng`, or else averaged."""
+    wins = np.zeros((min(k_max, classes), k_max), np.int64)
+    scratch = np.zeros(classes, np.int64)
+    for rows, neighbours in index.blocks(k_max):
+        # A coin of 0 wins every toss; the win is shared among the leaders below.
+        coins = votes.draw_coins(rng, len(rows)) if rng else np.zeros(len(rows), np.uint16)
+        votes.count_wins(rows, neighbours, labels, coins, scratch, wins)
+    seen = np.flatnonzero(wins.any(axis=1))
+    sharers = [1 if rng else int(t) + 1 for t in seen]
+    unit = math.lcm(*sharers)
+    right = np.array([unit // t for t in sharers], object) @ wins[seen].astype(object)
+    return Curve(len(labels) * unit - right, len(labels) * unit)
+
+
+def resolve_k_max(name: str, k_max: int | CapLike, n: int) -> int:
+    """The largest k to try on n points, from a number or from anything that `Cap.of` accepts."""
+    if k_max is None or isinstance(k_max, str) or callable(k_max):
+        return Cap.of(k_max)(n)
+    k = whole_number(name, k_max, 1)
+    if k >= n:
+        raise InputError(
+            f"{name} is {k}, but with n = {n} points each has only {n - 1} others. "
+            f"Use at most {n - 1}."
+        )
+    return k
+
+
+def _curve_of_sample(
+    X: ArrayLike, y: ArrayLike, k_max: int | CapLike, seed: Rng | int | None, distance: str
+) -> Curve:
+    points, rng = as_points(X), as_rng(seed)
+    n = len(points)
+    if n < 2:
+        raise InputError(f"X has n = {n} rows. Leaving one out needs at least 2.")
+    labels, classes = as_labels(y, n)
+    k = resolve_k_max("k_max", k_max, n)
+    require_work(n, k)
+    return leave_one_out(Index(points, distance, rng), labels, classes, k, rng)

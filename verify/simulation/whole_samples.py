@@ -1,0 +1,137 @@
+"""The direct tier: draw whole samples, and let every rule meet the same ones."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from threadpoolctl import ThreadpoolController
+
+from verify.base import Floats, InputError, stream
+from verify.distributions.distribution import Distribution
+from verify.distributions.user_code import blame
+from verify.exact.nodes import Nodes, Quadrature
+from verify.rules import Learner, NotFitted, Sample
+from verify.simulation.measurements import Cell
+from verify.simulation.pairing import weighted_regret
+
+Progress = Callable[[float], None]  # is told what share of the work has just been done
+Quantities = Mapping[str, ArrayLike]
+AnyRule = TypeVar("AnyRule", bound=Learner)
+
+_LIBRARIES = ThreadpoolController()
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A sample, with the truth that its rules do not see."""
+
+    sample: Sample
+    dist: Distribution
+    posterior: Floats  # at the sample's points
+    tests: Nodes  # its queries
+    losses: Floats  # of each answer at each query; their sum estimates the excess risk
+    point_set: int
+
+
+@dataclass(frozen=True)
+class Draws:
+    """Point sets, each drawn once at the largest size. A smaller sample is its first rows."""
+
+    quadrature: Quadrature
+    sizes: Sequence[int]
+    labellings: int
+    test_points: int
+    seed: int
+    _refused: dict[tuple[str, int], str] = field(default_factory=dict)
+
+    def measure(
+        self,
+        rules: Mapping[str, AnyRule],
+        read: Callable[[AnyRule, Trial], Quantities],
+        point_sets: range,
+        mapper: Callable[..., Iterator[Any]] = map,
+        progress: Progress = lambda share: None,
+        stop: Callable[[int], bool] = lambda sets_done: False,
+    ) -> dict[str, list[Cell]]:
+        """What `read` finds of each rule, at each size."""
+        dist, found = self.quadrature.dist, []
+        orders = {n: sorted(rules, key=lambda r: -self.reach(r, rules[r], n)) for n in self.sizes}
+
+        def one_set(number: int) -> dict[tuple[str, int], Quantities]:
+            readings = {}
+            for trial in self._trials(number):
+                n = trial.sample.n
+                for name in (name for name in orders[n] if (name, n) not in self._refused):
+                    with self._noting_refusal(name, n):
+                        readings[name, n] = read(rules[name], trial)
+                progress(n / sum(self.sizes) / len(point_sets))
+            return readings
+
+        for readings in mapper(one_set, point_sets):
+            found.append(readings)
+            if stop(point_sets.start + len(found)):
+                break
+
+        def cell(name: str, n: int) -> Cell:
+            why = self._refused.get((name, n), "")
+            sets = [] if why else [readings[name, n] for readings in found]
+            stacked = {key: np.array([own[key] for own in sets]) for key in sets and sets[0]}
+            return Cell(dist.name, name, n, f"{self.seed}/{self.sizes[-1]}", stacked, why)
+
+        return {name: [cell(name, n) for n in self.sizes] for name in rules}
+
+    def _trials(self, number: int) -> Iterator[Trial]:
+        dist, rng = self.quadrature.dist, stream(self.seed, "direct", self.sizes[-1], number)
+        x = dist.marginal.sample(self.sizes[-1], rng)
+        posterior = dist.posterior(x)
+        labels = dist.draw_labels(posterior, self.labellings, rng)
+        tests = self.quadrature.draw(self.test_points, rng)
+        losses = weighted_regret(tests)
+        for n in self.sizes:
+            sample = Sample(x[:n], labels[:n], dist.n_classes, tests.x, int(rng.integers(2**63)))
+            yield Trial(sample, dist, posterior[:n], tests, losses, number)
+
+    def reach(self, name: str, rule: Learner, n: int) -> int:
+        """How many neighbours the rule reads, or 0 if it refuses this n."""
+        with self._noting_refusal(name, n):
+            return rule.neighbours_read(n, self.quadrature.dist.dim)
+        return 0
+
+    @contextmanager
+    def _noting_refusal(self, name: str, n: int) -> Iterator[None]:
+        try:
+            with blame(f"The rule {name!r}"):
+                yield
+        except NotFitted as error:
+            self._refused.setdefault((name, n), str(error))
+
+
+def score(rule: Learner, trial: Trial) -> Quantities:
+    """The rule's `excess` risk, by the known posterior, and its `k` in each labelling, or 0."""
+    answers, (queries, classes) = rule.answer(trial.sample), trial.losses.shape
+    given, labellings = np.asarray(answers.classes), trial.sample.labels.shape[1]
+    if given.shape != (queries, labellings) or not np.isin(given, np.arange(classes)).all():
+        raise InputError(
+            f"The rule {rule} predicted {given.ravel()[:3].tolist()}, ... in shape {given.shape}, "
+            f"for {queries:,} points. Use a classifier, which gives each point one of its labels."
+        )
+    # In one layout the sum has one order, so rules that agree differ by exactly 0.
+    losses = np.take_along_axis(trial.losses, given.astype(np.intp, order="C"), axis=1)
+    k = np.zeros(labellings, np.int64) if answers.k is None else answers.k
+    return {"excess": losses.sum() / labellings, "k": k, "largest_loss": trial.losses.max()}
+
+
+@contextmanager
+def threads_for(largest_n: int, threads: int) -> Iterator[ThreadPoolExecutor]:
+    """Our own threads in place of BLAS's, which would only spin against them."""
+    # A point set takes about 150 bytes a point, so the largest go one at a time.
+    pool = ThreadPoolExecutor(max(1, min(threads, 4_000_000 // largest_n)))
+    with _LIBRARIES.limit(limits=1, user_api="blas"):
+        try:
+            yield pool
+        finally:
+            pool.shutdown(cancel_futures=True)

@@ -1,0 +1,162 @@
+"""From the jobs' results to the record of a run."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from msgspec.structs import asdict
+
+from verify.statistics.verdicts import OUTCOMES
+from verify.study import fingerprints, history
+from verify.study.agenda import Agenda
+from verify.study.jobs import replay
+from verify.study.references import LawRef
+from verify.study.running import Work
+from verify.study.runs import (
+    LAW_OUTCOMES,
+    About,
+    ClaimCounts,
+    Findings,
+    PastRun,
+    Run,
+    StudiedLaw,
+    Summary,
+    Undone,
+)
+from verify.theorems.chen_wang.claims import CLAIMS
+from verify.theorems.chen_wang.judgement import Judgement
+from verify.theorems.chen_wang.needed import DataNeeded
+from verify.theorems.chen_wang.slow_laws import Slow
+
+
+def record(agenda: Agenda, work: Work, past: Iterable[Run], command: str, seconds: float) -> Run:
+    """`past` is the folder's runs, newest first. One with the same jobs is this run, resumed."""
+    unloaded = [undone.name for undone in agenda.unloadable]
+    identity, runs = fingerprints.digest([[job.key for job in agenda.jobs], unloaded]), iter(past)
+    previous = next(runs, None)
+    number = previous.run.number + 1 if previous else 1
+    if previous and previous.run.id == identity:
+        number, seconds = number - 1, seconds + previous.run.seconds
+        previous = next(runs, None)
+    about = About(
+        number=number,
+        id=identity,
+        finished=datetime.now(UTC).isoformat(timespec="seconds"),
+        seconds=round(seconds, 1),
+        jobs=len(agenda.jobs),
+        reused=work.reused,
+        study=agenda.study,
+        replay=command,
+        versions=fingerprints.versions(),
+        harness=fingerprints.harness(),
+    )
+    found = _findings(about, agenda, work)
+    found.changes = history.compare(previous, found) if previous else None
+    total, earlier = summarise(found), previous.history if previous else []
+    counts = total.outcome, total.laws, total.regressions
+    line = PastRun(number, about.finished, about.harness, *counts, agenda.study.seed)
+    return Run(**asdict(found), summary=total, history=[*earlier, line])
+
+
+def summarise(found: Findings) -> Summary:
+    """The counts that the first screen shows, and the outcome of the whole run."""
+    checks = found.distributions
+    judged = [checks[name] for name in checks if found.laws[name].outcome != "control"]
+    lemmas = [lemma.outcome for law in found.lemmas.values() for lemma in law.values()]
+    faults = [fault.outcome for law in found.faults.values() for fault in law.values()]
+    changes = found.changes.items if found.changes else []
+    regressions = sum(change.kind == "regression" for change in changes)
+    laws = _count((law.outcome for law in found.laws.values()), LAW_OUTCOMES)
+    outcomes = {
+        "contradicted": laws["contradicted"] or "contradicted" in lemmas,
+        "failed": found.failures,
+        "regressed": regressions,
+        "unfinished": found.not_run,
+        "passed": True,
+    }
+    return Summary(
+        outcome=next(outcome for outcome, holds in outcomes.items() if holds),
+        laws=laws,
+        supported_directly=sum(
+            all(v.tiers["direct"].outcome == "supported" for v in check.verdicts.values())
+            for check in judged
+        ),
+        claims={
+            name: ClaimCounts(
+                claim.statement,
+                _count((check.verdicts[name].outcome for check in judged), OUTCOMES),
+                _count((c.verdicts[name].tiers["direct"].outcome for c in judged), OUTCOMES),
+            )
+            for name, claim in CLAIMS.items()
+        },
+        lemmas=_count(lemmas, OUTCOMES),
+        faults=_count(faults, ("caught", "missed")),
+        regressions=regressions,
+        median_data_needed=_median_need(judged),
+    )
+
+
+def _findings(about: About, agenda: Agenda, work: Work) -> Findings:
+    found = Findings(run=about, failures=list(agenda.unloadable))
+    for undone in agenda.unloadable:
+        if undone.job == "load":
+            law = LawRef(undone.name, "file", undone.name)
+            found.laws[law.name] = _studied(law, "failed", undone.replay)
+    for job in sorted(agenda.jobs, key=lambda job: job.law is None):
+        result, failure = work.results.get(job.key), work.failures.get(job.key)
+        if failure:
+            found.failures.append(Undone(job.kind, job.name, job.replay, failure.error))
+        elif result is None:
+            found.not_run.append(Undone(job.kind, job.name, job.replay))
+        if job.law and job.kind == "check":
+            outcome = _outcome(result) if result else "failed" if failure else "not run"
+            found.laws[job.name] = _studied(job.law, outcome, job.replay)
+        elif job.replay:
+            found.laws[job.name].replay[job.kind + f" {job.options.n}" * bool(job.rules)] = (
+                job.replay
+            )
+        if result is None:
+            continue
+        if job.rules:
+            found.comparison += result
+        elif job.law:
+            getattr(found, "distributions" if job.kind == "check" else job.kind)[job.name] = result
+        else:
+            found.search = replace(result, slowest=[_enter(s, found) for s in result.slowest])
+    return found
+
+
+def _enter(slow: Slow, found: Findings) -> Slow:
+    """Enter a law that the search found among the others, and return what points to it."""
+    if not (check := slow.check):
+        return slow
+    name = check.recipe if slow.name in found.laws else slow.name  # a name leaves out some choices
+    command = replay("check", check.recipe, seed=check.settings.seed, effort=check.settings.effort)
+    found.laws[name] = _studied(LawRef(name, "search", check.recipe), _outcome(check), command)
+    found.distributions[name] = check
+    return Slow(slow.share, name)
+
+
+def _studied(law: LawRef, outcome: str, command: str) -> StudiedLaw:
+    named = law.origin not in ("generated", "search")
+    return StudiedLaw(law.origin, law.target, named, law.fingerprint, outcome, {"check": command})
+
+
+def _outcome(check: Judgement) -> str:
+    """A law that breaks (iii) has no floor to beat, so it is expected to settle nothing."""
+    control = check.conditions["overlap"].status == "violated"
+    return "control" if control and check.outcome == "inconclusive" else check.outcome
+
+
+def _median_need(checks: list[Judgement]) -> DataNeeded | None:
+    """For the tightest tolerance. A law that never gets there counts as needing the most."""
+    needs = [check.data_needed[-1] for check in checks if check.outcome == "supported"]
+    needs.sort(key=lambda need: need.log10_n or math.inf)
+    return needs[len(needs) // 2] if needs else None
+
+
+def _count(values: Iterable[str], kinds: Iterable[str]) -> dict[str, int]:
+    counts = Counter(values)
+    return {kind: counts[kind] for kind in kinds}

@@ -1,0 +1,168 @@
+"""References to laws and rules, from which any worker can rebuild them."""
+
+import os
+import site
+import sys
+import sysconfig
+from collections.abc import Iterator, Mapping
+from contextlib import chdir, contextmanager, suppress
+from dataclasses import dataclass, field
+from importlib.util import source_from_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from verify.base import InputError
+from verify.distributions.distribution import Distribution
+from verify.distributions.loading import load, split_target
+from verify.distributions.validation import validate
+from verify.rules import Learner
+from verify.rules.by_name import load_rule
+from verify.strategies import resolve
+from verify.study.fingerprints import PACKAGE, behaviour, digest
+
+_LARGEST_SENT = 20 * 2**20  # bytes in one file; a worker must have a larger one already
+_NOT_THEIRS = (
+    *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
+    *site.getsitepackages(),
+    str(site.getusersitepackages()),
+    str(PACKAGE),
+    "/proc",
+    "/sys",
+)
+
+
+@dataclass(frozen=True)
+class UserFiles:
+    """All that a user's code read while it loaded, and the folder that it ran in."""
+
+    cwd: Path = Path()
+    contents: Mapping[Path, bytes] = field(default_factory=dict, repr=False)
+    digests: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, opened: list[Any]) -> "UserFiles":
+        contents = {path: path.read_bytes() for path in sorted(_users_files(opened))}
+        sent = {path: data for path, data in contents.items() if len(data) <= _LARGEST_SENT}
+        return cls(Path.cwd(), sent, tuple(sorted(map(digest, contents.values()))))
+
+    @contextmanager
+    def entered(self) -> Iterator[None]:
+        """Work in the user's own folder if this machine has it unchanged, and else in a copy."""
+        with TemporaryDirectory() as scratch, chdir(self._home(Path(scratch))):
+            yield
+
+    def _home(self, scratch: Path) -> Path:
+        same = (
+            path.is_file() and path.read_bytes() == data for path, data in self.contents.items()
+        )
+        if self.cwd.is_dir() and all(same):
+            return self.cwd
+        for path, data in self.contents.items():
+            copy = scratch / path.relative_to(path.anchor)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(data)
+        home = scratch / self.cwd.relative_to(self.cwd.anchor)
+        home.mkdir(parents=True, exist_ok=True)
+        return home
+
+
+@dataclass(frozen=True)
+class LawRef:
+    """A law of the catalogue, a generated one, or one in a user's file."""
+
+    name: str
+    origin: str  # "catalogue", "file", "recipe", "generated" or "search"
+    target: str  # as `knn-verify check` takes it
+    fingerprint: str = ""  # a built-in law is covered by the harness's
+    behaviour: str = ""
+    files: UserFiles = field(default_factory=UserFiles)
+
+    @contextmanager
+    def opened(self) -> Iterator[Distribution]:
+        """The law as it was when it was fingerprinted."""
+        with self.files.entered():
+            dist = resolve(self.target)
+            if self.origin == "file":
+                validate(dist)
+                if behaviour(dist) != self.behaviour:
+                    raise InputError(
+                        f"{self.target} gave a different law when it was loaded again. Seed "
+                        "whatever it draws at random, and leave its data unchanged during a run."
+                    )
+            yield dist
+
+
+@dataclass(frozen=True)
+class RuleRef:
+    name: str
+    target: str  # as `knn-verify compare` takes it
+    fingerprint: str = ""
+    files: UserFiles = field(default_factory=UserFiles)
+
+    @contextmanager
+    def opened(self) -> Iterator[Learner]:
+        with self.files.entered():
+            yield load_rule(self.target)
+
+
+def inspect_file(target: str, cwd: Path) -> list[LawRef]:
+    """The laws in FILE.py[:NAME]. This runs the user's code, so give it a process of its own."""
+    with chdir(cwd):
+        with _watching() as read:
+            behaviours = {name: _tried(dist) for name, dist in load(target).items()}
+        files, file = UserFiles.of(read), split_target(target)[0]
+    return [
+        LawRef(name, "file", f"{file}:{name}", digest([files.digests, seen]), seen, files)
+        for name, seen in behaviours.items()
+    ]
+
+
+def inspect_rule(name: str, target: str, cwd: Path) -> RuleRef:
+    """The same for a user's rule, which the versions of the libraries that it loads decide too."""
+    with chdir(cwd):
+        known = set(sys.modules)
+        with _watching() as read:
+            rule = load_rule(target)
+        files = UserFiles.of(read)
+    loaded = sorted(module for module in set(sys.modules) - known if "." not in module)
+    versions = [str(vars(sys.modules[module]).get("__version__")) for module in loaded]
+    return RuleRef(name, target, digest([files.digests, versions, str(rule)]), files)
+
+
+@contextmanager
+def _watching() -> Iterator[list[Any]]:
+    """Collect every file that Python opens to read, modules included."""
+    read: list[Any] = []
+    watching = True
+
+    def note(event: str, arguments: tuple[Any, ...]) -> None:
+        if watching and event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR):
+            read.append(arguments[0])
+
+    sys.addaudithook(note)
+    try:
+        yield read
+    finally:
+        watching = False  # a hook cannot be removed
+
+
+def _tried(dist: Distribution) -> str:
+    # One bad law must not take the file's others with it. Its own job meets the error again.
+    with suppress(Exception):
+        return behaviour(dist)
+    return ""
+
+
+def _users_files(opened: list[Any]) -> set[Path]:
+    names = {os.fsdecode(name) for name in opened if not isinstance(name, int)}
+    for name in list(names):
+        with suppress(ValueError):  # a module that was read from its bytecode
+            names.add(source_from_cache(name))
+    return {
+        path
+        for path in (Path(os.path.abspath(name)) for name in names)
+        if path.is_file()
+        and path.parent.name != "__pycache__"
+        and not any(path.is_relative_to(folder) for folder in _NOT_THEIRS)
+    }

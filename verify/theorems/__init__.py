@@ -1,0 +1,1 @@
+"""Theorems, each a list of claims."""

@@ -1,0 +1,94 @@
+"""Judge the theorem, or a user's rule, on one law."""
+
+from importlib.metadata import version
+from typing import Any
+
+from verify.base import FrozenMap, InputError, whole_number
+from verify.distributions.audit import audit
+from verify.distributions.distribution import Distribution, require_distribution
+from verify.rules.caps import Cap, CapLike
+from verify.rules.classifier import as_rule
+from verify.rules.paper import Rule
+from verify.simulation.curves import loo_at_chosen
+from verify.simulation.plans import plan_for, sample_size, show_size
+from verify.simulation.whole_samples import Progress
+from verify.statistics.verdicts import overall
+from verify.theorems.chen_wang import other_rules
+from verify.theorems.chen_wang.claims import CLAIMS
+from verify.theorems.chen_wang.evidence import Evidence, gather
+from verify.theorems.chen_wang.judgement import Floor, Judgement, Settings
+from verify.theorems.chen_wang.ladder import Rung, direct_row, far_row
+from verify.theorems.chen_wang.needed import data_needed, floor_model
+from verify.theorems.claim import Experiment
+
+TOLERANCES = (0.1, 0.01)
+
+
+def judge(
+    dist: Distribution,
+    rule: Any = None,
+    seed: int = 0,
+    *,
+    effort: str = "standard",
+    cap: CapLike = None,
+    distance: str | None = None,
+    up_to: int | str | None = None,
+    tolerance: float = 0.01,
+    threads: int = 1,
+    progress: Progress = lambda share: None,
+) -> Judgement:
+    """Validate, audit, measure and judge. The result does not depend on `threads`."""
+    plan = plan_for(effort, require_distribution(dist).dim, up_to)
+    seed = whole_number("seed", seed, 0)
+    if rule is None or (isinstance(rule, Cap) and cap is None):
+        rule = Rule(rule or cap, distance or "euclidean")
+    elif cap is not None or distance is not None:
+        raise InputError("cap and distance belong to the paper's rule. Drop them, or drop `rule`.")
+    rule, evidence, floor = as_rule(rule), None, None
+    if isinstance(rule, Rule):
+        evidence = gather(Experiment(dist, plan, seed, rule, threads, progress))
+        bayes_risk, rows = evidence.limits.bayes_risk, rows_of(evidence)
+        verdicts = {name: claim.verdict(evidence) for name, claim in CLAIMS.items()}
+        floor = floor_model(evidence.limits, rule.cap, dist.n_classes)
+    elif up_to is not None and plan.far:
+        raise InputError(
+            f"n is {show_size(plan.far[-1])}, but this rule is fitted on whole samples. "
+            f"Use at most {show_size(plan_for('thorough', dist.dim).direct[-1])}."
+        )
+    else:
+        found = other_rules.measure(
+            rule, tolerance, Experiment(dist, plan, seed, progress=progress)
+        )
+        bayes_risk, rows, verdicts = found.bayes_risk, found.rows(), found.verdicts()
+    floors = evidence.limits.floors if evidence else {}
+    loo = (loo_at_chosen(cell)[:, :2].ravel() for cell in (evidence.ladder if evidence else ()))
+    return Judgement(
+        name=dist.name,
+        source=dist.source,
+        recipe=dist.recipe,
+        dim=dist.dim,
+        n_classes=dist.n_classes,
+        settings=Settings(
+            seed=seed,
+            effort=effort,
+            cap=evidence.rule.cap.name if evidence else None,
+            distance=rule.distance if evidence else None,
+            up_to=None if up_to is None else show_size(sample_size(up_to)),
+            rule=None if type(rule) is Rule else str(rule),
+            version=version("knn-verify"),
+        ),
+        outcome=overall(verdict.outcome for verdict in verdicts.values()),
+        bayes_risk=bayes_risk,
+        conditions=FrozenMap(audit(dist)),
+        floors=tuple(Floor.of(k, g) for k, g in floors.items()),
+        ladder=rows,
+        loo_paths=tuple(zip(*(errors.tolist() for errors in loo), strict=True)),
+        exact_checks=FrozenMap(evidence.exact_checks if evidence else {}),
+        verdicts=FrozenMap(verdicts),
+        data_needed=tuple(data_needed(rows, bayes_risk, t, dist.dim, floor) for t in TOLERANCES),
+    )
+
+
+def rows_of(evidence: Evidence) -> tuple[Rung, ...]:
+    rows = [direct_row(c, evidence.rule.cap(c.n), evidence.limits) for c in evidence.ladder]
+    return (*rows, *map(far_row, evidence.far))
