@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 from verify import Estimate
+from verify.serial import plain
 from verify.statistics.rounding import bracketed, plus_minus
 
 X = np.random.default_rng(0).normal(2, 0.3, 40)
@@ -73,3 +74,7 @@ def test_a_printed_interval_holds_the_value():
     for value, error in 10 ** rng.uniform(-20, 3, (2000, 2)):
         shown, bar = map(float, plus_minus(value, error).split(" ± "))
         assert abs(shown - value) <= bar >= error * (1 - 1e-9)
+
+
+def test_only_the_four_fields_are_stored():
+    assert list(plain(mean(X))) == ["value", "error", "tier", "resolved"]

@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import ClassVar, Literal, Self
+from typing import Literal, Self, cast
 
 import numpy as np
 from scipy import stats
@@ -51,8 +51,8 @@ class Estimate:
     resolved: bool = True
 
     # No fields, so they are neither compared nor stored. Without them, all the error is a bound.
-    _noise: ClassVar[_Noise] = _Noise({})
-    _logs: ClassVar[tuple[float, float] | None] = None
+    _noise = _Noise({})
+    _logs = cast(tuple[float, float] | None, None)
 
     @classmethod
     def mean_of(cls, replicates: Floats, tier: Tier, bias: float = 0, source: str = "") -> Self:
