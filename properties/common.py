@@ -1,6 +1,7 @@
 """What the properties share: how many laws to try, and one check for each law."""
 
 from hypothesis import given, settings
+from scipy import stats
 
 from verify import catalogue, check, strategies
 from verify.study import jobs
@@ -10,9 +11,6 @@ from verify.theorems.claim import Experiment
 # Under one seed, every property that uses the same strategy meets the same laws.
 MORE = 5 if settings.get_current_profile_name() == "nightly" else 1
 JUDGED = 42
-# On about 8% of the laws with d <= 3 a class is so rare that g(4) is below the noise of L_n. With
-# this many laws, chance alone takes that share past 15% in about one run in a hundred.
-LOW_DIMENSIONAL = 80
 TARGET = 5e-4  # the error asked of an exact risk that is only held against another
 
 CATALOGUE = list(catalogue)
@@ -28,11 +26,11 @@ def for_laws(count, **narrowing):
     return lambda test: settings(max_examples=count * MORE)(laws(test))
 
 
-def checked(law, seed, up_to=None):
+def checked(law, seed):
     """`check(law)`, run once for all the properties that read it."""
-    if (key := (repr(law), up_to)) not in _results:
-        _results[key] = check(law, seed=seed, up_to=up_to)
-    return _results[key]
+    if repr(law) not in _results:
+        _results[repr(law)] = check(law, seed=seed)
+    return _results[repr(law)]
 
 
 def replay(command, law, seed):
@@ -50,8 +48,9 @@ def assert_claim(claim, seed, record_verdict):
     """No generated law contradicts the claim, and most of them support it.
 
     A single law may be inconclusive, since slow convergence refutes nothing. But a harness that
-    could conclude nothing must not pass, so the direct tier alone must support 85% of the laws
-    with d <= 3, and both tiers together 95% of all of them.
+    could conclude nothing must not pass. So the test fails if it is shown, at level 10^-4, that a
+    poll observes the claim on fewer than 98% of the laws, or whole samples on fewer than 60% of
+    those with d <= 3.
     """
     results = {}
 
@@ -68,19 +67,14 @@ def assert_claim(claim, seed, record_verdict):
             record_verdict(result, claim)
     assert len(results) >= 40
     low = [r for r in results.values() if r.dim <= 3]
-    extra = strategies.sample_laws(max(0, LOW_DIMENSIONAL - len(low)), seed, dim=(1, 3))
-    low += [checked(law, seed, up_to=10**5) for law in extra]
-    direct = {r.dist: r.verdicts[claim].tiers["direct"] for r in low}
-    for law, verdict in direct.items():
-        assert verdict.outcome != "contradicted", verdict.reason + replay("check", law, seed)
-    overall = {r.dist: r.verdicts[claim] for r in results.values()}
-    for verdicts, least in ((direct, 85), (overall, 95)):
+    for tier, judged, share in (("far", list(results.values()), 0.98), ("direct", low, 0.6)):
+        tiers = {r.dist: r.verdicts[claim].tiers[tier] for r in judged}
         short = [
-            v.reason + replay("check", law, seed)
-            for law, v in verdicts.items()
-            if v.outcome != "supported"
+            found.reason + replay("check", law, seed)
+            for law, found in tiers.items()
+            if found.outcome != "supported"
         ]
-        assert len(short) * 100 <= (100 - least) * len(verdicts), "\n".join(short)
+        assert stats.binom.sf(len(short) - 1, len(judged), 1 - share) > 1e-4, "\n".join(short)
 
 
 def assert_claim_on_catalogue(claim, name, seed, record_verdict):

@@ -1,7 +1,7 @@
 """Equation (49): k* -> infinity, almost surely.
 
-Finite form: P(k* <= K(n)) < 0.1, where K(n) is half the cap. That the mean of k* rises would
-show nothing, since it rises on pure noise too.
+Finite form: k* > K(n), a quarter of the cap or more, in a polled sample of 10^100. That the mean of
+k* rises would show nothing, since it rises on pure noise too.
 The test is in verify/theorems/chen_wang/claims/k_diverges.py.
 """
 

@@ -1,6 +1,7 @@
 """Lemma 1, equation (18): R(k) -> R* as k -> infinity.
 
-Finite form: over k = 1, 9, 101 and 1,001, g(k) never rises and is at most (M - 1) / sqrt(k e).
+Finite form: over k = 1, 9, 101 and 1,001, g(k) never rises and is at most (M - 1) / sqrt(k e), and
+it still falls from k = 501 to 1,001.
 """
 
 from properties.common import assert_lemma, for_laws

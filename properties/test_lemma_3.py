@@ -1,7 +1,7 @@
 """Lemma 3, equation (27): for bounded mu, the mean of |mu(X_j) - mu(a neighbour of X_j)| -> 0.
 
-Finite form: for the indicator of a half-space and the C_n-th neighbour, that mean is smaller at
-n = 10^4 than at n = 100, by a one-sided test at level 0.01.
+Finite form: for the indicator of every other one of 100 equally likely stripes, that mean is below
+0.01 at n = 10^(8d + 4), by a one-sided test at level 0.01.
 """
 
 from properties.common import assert_lemma, for_laws

@@ -1,7 +1,6 @@
-"""Lemma 5, equation (38): L_n(k) concentrates, for all k <= C_n at once.
+"""Lemma 5, equation (38): L_n(k) -> R(k), for all k <= C_n at once.
 
-Finite form: at n = 10^4, P(some L_n(k) is further than sqrt((6k + 1) / n) from R_n(k)) < 0.1.
-Lemma 2 takes R_n(k) the rest of the way to R(k).
+Finite form: in a polled sample of 10^(6d + 4), every L_n(k) is within 0.02 of the limit R(k).
 """
 
 from properties.common import assert_lemma, for_laws

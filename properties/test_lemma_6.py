@@ -1,7 +1,7 @@
 """Lemma 6, equations (48) and (49): R(k) > R* for every k, and k* -> infinity.
 
-Finite form: g(k) has a positive lower bound for k up to 1,061, and at n = 10^1000
-P(k* <= 530) < 0.1.
+Finite form: g(k) has a positive lower bound for k up to 1,061, and k* > 34 in a polled sample of
+10^100.
 """
 
 from properties.common import assert_lemma, for_laws

@@ -1,7 +1,6 @@
 """Equation (16): L_n(k*) -> R*, almost surely.
 
-Finite form: along single growing samples, P(|L_n(k*) - R*| >= g(K(n))) < 0.1, where K(n) is
-half the cap.
+Finite form: |L_n(k*) - R*| < g(K(n)), where K(n) is a quarter of the cap or more.
 The test is in verify/theorems/chen_wang/claims/loo_converges.py.
 """
 

@@ -1,6 +1,6 @@
 """Equation (15): the risk of k*-NN -> R*.
 
-Finite form: the risk is below (R(K(n)) + R(C_n)) / 2, where K(n) is half the cap. R(k) falls to
+Finite form: the risk is below R(K(n)), where K(n) is a quarter of the cap or more. R(k) falls to
 R*, so to beat each fixed k in turn is to converge.
 The test is in verify/theorems/chen_wang/claims/risk_converges.py.
 """

@@ -1,7 +1,7 @@
 """The functions that run a whole experiment, and results that know how to show themselves."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any
 
 from joblib import cpu_count
@@ -9,6 +9,7 @@ from rich.console import RenderableType
 
 from verify.base import one_of, positive_number
 from verify.distributions.distribution import Distribution, require_distribution
+from verify.exact.limits import LARGEST_K, ExactTier
 from verify.report import terminal
 from verify.rules.caps import CapLike
 from verify.rules.paper import Rule
@@ -16,7 +17,7 @@ from verify.serial import plain
 from verify.simulation.plans import plan_for
 from verify.simulation.whole_samples import Progress
 from verify.theorems.chen_wang import cap_comparison, needed
-from verify.theorems.chen_wang.evidence import Evidence, gather
+from verify.theorems.chen_wang.evidence import Evidence, far_rung, gather
 from verify.theorems.chen_wang.judgement import Judgement
 from verify.theorems.chen_wang.judging import judge, rows_of
 from verify.theorems.chen_wang.needed import DataNeeded
@@ -147,9 +148,17 @@ def data_needed(
     plan, rule = plan_for(effort, require_distribution(dist).dim), Rule(cap, distance)
 
     def answer(evidence: Evidence) -> DataNeeded:
-        floor = needed.floor_model(evidence.limits, rule.cap, dist.n_classes)
+        floor = needed.floor_model(evidence.floors, rule.cap, dist.n_classes)
         rows, bayes_risk = rows_of(evidence), evidence.limits.bayes_risk
         return needed.data_needed(rows, bayes_risk, tolerance, dist.dim, floor)
 
     experiment = Experiment(dist, plan, seed, rule, cpu_count())
-    return answer(gather(experiment, unsettled=lambda evidence: not answer(evidence).log10_n))
+    evidence = gather(experiment, polls=False)
+    for n in filter(rule.cap.takes, plan.further):
+        if answer(evidence).log10_n:
+            break
+        further = far_rung(
+            experiment, ExactTier(dist, seed, LARGEST_K), n, evidence.limits, evidence.jumps
+        )
+        evidence = replace(evidence, far=(*evidence.far, further))
+    return answer(evidence)

@@ -11,6 +11,8 @@ from properties.common import checked
 from verify import Cap, Distribution, InputError, catalogue, check, compare_caps, data_needed
 from verify.base import stream
 from verify.serial import plain
+from verify.simulation.plans import plan_for
+from verify.theorems.chen_wang.exact_checks import CHECKS
 from verify.theorems.chen_wang.judging import judge
 
 LECTURE = catalogue["lecture"]
@@ -21,9 +23,22 @@ def outcomes(result, tier=None):
 
 
 @pytest.mark.parametrize("name", ["lecture", "two-gaussians", "three-gaussians", "ripley"])
-def test_both_tiers_support_all_four_claims(name, seed):
+def test_all_four_claims_are_observed_at_ten_to_the_100(name, seed):
     result = checked(catalogue[name], seed)
     assert outcomes(result, "direct") == outcomes(result, "far") == ["supported"] * 4
+    assert {verdict.observed.log10_n for verdict in result.verdicts.values()} == {100}
+    assert min(verdict.observed.k for verdict in result.verdicts.values()) > 133 / 4
+    k = result.verdicts["k_diverges"].observed.k
+    assert k > 66
+    assert str(result).splitlines()[1].startswith(f"k* > {k} in a sample of 10^100")
+    assert list(result.exact_checks) == list(CHECKS)
+
+
+@pytest.mark.nightly
+def test_thorough_effort_observes_ten_to_the_1000(seed):
+    result = check(LECTURE, seed=seed, effort="thorough")
+    assert {verdict.observed.log10_n for verdict in result.verdicts.values()} == {1000}
+    assert result.verdicts["k_diverges"].observed.k > 500
 
 
 def test_pure_noise_supports_nothing_and_says_why(seed):
@@ -56,8 +71,10 @@ def test_the_ladder_and_the_reach(seed):
     assert [rung.cap for rung in result.ladder] == [3, 5, 7, 9, 16, 31, 71, 133, 359, 1061]
     assert abs(result.ladder[3].excess.value - 0.024835279) <= result.ladder[3].excess.error + 1e-4
     assert result.ladder[-1].status == "coincides"
-    reach = result.verdicts["k_diverges"].reach
-    assert "from n = 10^5, simulated in full; k* > 1059 at n = 10^1000" in reach
+    verdict = result.verdicts["k_diverges"]
+    assert (verdict.implied.k, verdict.implied.log10_n) == (1059, 1000)
+    assert "1059" not in verdict.reach
+    assert [rung.n for rung in result.ladder if rung.k_star_polled] == ["10^20", "10^100"]
 
 
 def test_one_percent_takes_about_ten_to_the_85(seed):
@@ -83,11 +100,37 @@ def test_in_twenty_dimensions_only_the_far_tier_arrives(seed):
     assert result.outcome == "supported"
 
 
-@pytest.mark.parametrize(("most", "reason"), [(50, "does not grow"), (1, "The cap is only 1")])
-def test_a_cap_that_stops_growing_is_not_supported(most, reason):
-    result = check(LECTURE, cap=lambda n: min(most, math.log(n) ** 0.9), effort="quick")
+@pytest.mark.parametrize(
+    ("cap", "up_to"),
+    [
+        (lambda n: 400, None),
+        (lambda n: 9, 10**4),
+        (lambda n: min(9, math.log(n) ** 0.9), 10**4),
+        (lambda n: min(50, math.log(n) ** 0.9), None),
+        (lambda n: min(100, np.log(n) ** 0.9), None),
+        (lambda n: min(5000, math.log(n) ** 0.9), None),
+    ],
+)
+def test_a_cap_that_stops_growing_supports_nothing(cap, up_to):
+    result = check(catalogue["two-gaussians"], cap=cap, effort="quick", up_to=up_to)
     assert outcomes(result) == ["supported"] + ["inconclusive"] * 3
-    assert reason in result.verdicts["k_diverges"].reason
+    assert "does not grow" in result.verdicts["k_diverges"].reason
+    assert result.verdicts["k_diverges"].observed is None
+
+
+def test_a_cap_that_rests_over_the_polled_sizes_supports_nothing():
+    result = check(LECTURE, cap=lambda n: max(60, math.log(n) ** 0.6), effort="quick")
+    assert outcomes(result)[1:] == ["inconclusive"] * 3
+
+
+def test_the_strip_along_a_jump_is_not_forgotten():
+    normal = stats.multivariate_normal(np.zeros(8))
+    law = Distribution.from_posterior(normal, lambda x: np.where(x[:, 0] > 0, 0.98, 0.02))
+    result = check(law, effort="quick")
+    assert outcomes(result, "far") == ["supported"] + ["inconclusive"] * 3
+    assert outcomes(result)[2:] == ["inconclusive"] * 2
+    assert "jump" in result.verdicts["risk_converges"].reason
+    assert [v.implied for v in result.verdicts.values()][1:] == [None] * 3
 
 
 @pytest.mark.parametrize("cap", ["log^0.5", "closing", "log^2", "n^1/3"])
@@ -95,29 +138,32 @@ def test_other_caps_and_distances_are_supported(cap):
     assert check(LECTURE, cap=cap, distance="manhattan", effort="quick").outcome == "supported"
 
 
-def test_the_far_bounds_do_not_cover_a_cap_of_root_n():
-    result = check(catalogue["triangle"], cap="sqrt", effort="quick")
-    assert result.verdicts["risk_converges"].tiers["far"].outcome == "inconclusive"
+def test_whole_samples_decide_for_a_cap_too_large_to_poll():
+    result = check(catalogue["triangle"], cap="sqrt")
+    assert outcomes(result, "far") == ["inconclusive"] * 4
+    assert result.verdicts["risk_converges"].observed.k >= 316 / 4
     assert result.ladder[-1].log10_cap == pytest.approx(500)
     json.dumps(result.to_dict(), allow_nan=False)
 
 
 @pytest.mark.parametrize(
-    ("rare", "up_to", "top", "outcome"),
-    [
-        (1e-3, "1e1000", "10^1000", "inconclusive"),
-        (1e-3, None, "10^100000", "supported"),
-        (1e-4, None, "10^100000", "inconclusive"),
-    ],
+    ("rare", "outcome"), [(1e-2, "supported"), (1e-3, "supported"), (1e-6, "inconclusive")]
 )
-def test_the_drop_between_floors_must_exceed_the_noise(rare, up_to, top, outcome):
-    # g(K) is near (4 p)^(K / 2), and the noise is 1 / sqrt(n). At 10^1000 these are 10^-635 and
-    # 10^-500 for p = 0.001. At 10^100000 they are 10^-40200 and 10^-50000, and for p = 0.0001
-    # the floor is 10^-56900.
+def test_the_floor_must_exceed_the_noise(rare, outcome):
+    # g(K) is near (4 p)^(K / 2), and the noise is 1 / sqrt(n). At 10^100 these are 10^-42 and
+    # 10^-50 for p = 0.001. For p = 10^-6 the floor is below the noise on every rung.
     law = Distribution.from_posterior(stats.norm(), lambda x: np.full(len(x), rare))
-    result = check(law, effort="quick", up_to=up_to)
-    assert (result.ladder[-1].n, outcomes(result)) == (top, ["supported"] + [outcome] * 3)
+    result = check(law, effort="quick")
+    assert outcomes(result, "far") == ["supported"] + [outcome] * 3
     json.dumps(result.to_dict(), allow_nan=False)
+
+
+def test_asking_for_more_gives_no_less():
+    for dim in (2, 5, 8):
+        sizes = [1000, 10**5, 10**5 + 1, 2 * 10**6, 10**7, 2 * 10**7, 10**10 - 1]
+        tops = [plan_for("quick", dim, n).direct[-1] for n in sizes]
+        assert tops == sorted(tops)
+    assert plan_for("quick", 2, 2 * 10**7).direct[-1] == 10**7
 
 
 def test_error_bars_allow_for_votes_too_rare_to_be_drawn():

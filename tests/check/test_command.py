@@ -27,7 +27,15 @@ def run(*arguments):
 def test_check_shows_the_risk_the_conditions_the_ladder_and_the_verdicts():
     done = run("check", "lecture", *QUICK)
     assert done.exit_code == 0
-    for words in ("R* = 0.2739", "(i) density", "floor g(C_n)", "10^1000", "k* > 1059", "10^85"):
+    for words in (
+        "R* = 0.2739",
+        "(i) density",
+        "floor g(C_n)",
+        "10^1000",
+        "k* > 1059",
+        "by a poll",
+        "10^85",
+    ):
         assert words in done.stdout
 
 

@@ -8,8 +8,8 @@ from scipy import stats
 
 from verify import Distribution, Rule, catalogue, check, strategies
 from verify.neighbours import votes
-from verify.simulation import curves, neighbourhoods
-from verify.simulation.plans import Plan, plan_for
+from verify.simulation import close_votes, curves, neighbourhoods
+from verify.simulation.plans import Plan
 from verify.theorems.chen_wang import lemmas, twins
 from verify.theorems.chen_wang.claims import CLAIMS, k_diverges, loo_converges, risk_converges
 from verify.theorems.chen_wang.evidence import Evidence, climb, exact_limits
@@ -27,7 +27,7 @@ HARD = {
 
 def evidence_of(experiment):
     exact, limits = exact_limits(experiment.dist, Rule().cap, experiment.plan, 0)
-    return Evidence(experiment.rule, experiment.plan, limits, climb(experiment, exact.quadrature))
+    return Evidence(experiment.rule, limits, climb(experiment, exact.quadrature))
 
 
 def failed(result):
@@ -54,17 +54,45 @@ def test_no_false_alarm(name, runs):
     exact, limits = exact_limits(HARD[name], Rule().cap, SMALL, 0)
     for seed in range(runs):
         ladder = climb(Experiment(HARD[name], SMALL, seed), exact.quadrature)
-        checks = Evidence(Rule(), SMALL, limits, ladder).exact_checks
+        checks = Evidence(Rule(), limits, ladder).exact_checks
         assert [exact for exact in checks.values() if not exact.passed] == []
 
 
-def test_a_contradiction_stands_however_good_the_far_tier_looks():
-    result = check(LECTURE, twins.WrongChoice(pick=lambda _: 9), effort="quick")
-    assert result.outcome == "contradicted"
-    assert {result.verdicts[claim].outcome for claim in list(CLAIMS)[1:]} == {"contradicted"}
-    assert {verdict.tiers["far"].outcome for verdict in result.verdicts.values()} == {
-        "inconclusive"
-    }
+@pytest.mark.parametrize("most", [9, 50, 100, 5000])
+def test_a_k_that_is_cut_off_is_contradicted_however_good_the_poll_looks(most):
+    rule = twins.first_errors(most).alter(Experiment(LECTURE, SMALL)).rule
+    result = check(LECTURE, rule, effort="quick")
+    assert failed(result) == {"k_star"}
+    assert [v.outcome for v in result.verdicts.values()] == ["inconclusive"] + ["contradicted"] * 3
+    assert not any(v.observed or v.implied for v in result.verdicts.values())
+    assert result.to_dict()["settings"]["rule"].startswith("WrongChoice")
+
+
+@pytest.mark.parametrize("name", ["lecture", "two-gaussians", "twonorm"])
+def test_random_points_in_place_of_neighbours_are_caught(name, monkeypatch):
+    monkeypatch.setattr(neighbourhoods, "draw_neighbours", twins._anywhere)
+    result = check(catalogue[name], effort="quick")
+    assert "sampler" in failed(result)
+    assert {v.outcome for v in result.verdicts.values()} == {"contradicted"}
+
+
+def test_a_sampler_that_thinks_n_twice_as_large_is_caught(monkeypatch):
+    real = neighbourhoods.draw_neighbours
+    monkeypatch.setattr(
+        neighbourhoods, "draw_neighbours", lambda f, x, log_n, *r: real(f, x, log_n + 0.7, *r)
+    )
+    assert failed(check(LECTURE, effort="quick")) == {"sampler"}
+
+
+def test_labels_that_are_not_weighted_back_are_caught(monkeypatch):
+    real = close_votes.draw_labels
+
+    def unweighted(*given):
+        labels, log_weight = real(*given)
+        return labels, 0 * log_weight
+
+    monkeypatch.setattr(close_votes, "draw_labels", unweighted)
+    assert "labels" in failed(check(LECTURE, effort="quick"))
 
 
 def test_a_cap_that_sticks_beyond_the_direct_ladder_is_caught():
@@ -88,7 +116,7 @@ def test_the_finite_forms_alone_refuse_a_rule_that_does_not_adapt(name):
     plan = Plan((1000, 10_000), far=(), point_sets=4)
     evidence = evidence_of(FAULTS[name].alter(Experiment(LECTURE, plan)))
     for claim in (k_diverges, risk_converges, loo_converges):
-        assert claim.direct(evidence).outcome == "inconclusive"
+        assert claim.FORM.direct(evidence).outcome == "inconclusive"
 
 
 def lemma(number, law):
@@ -105,20 +133,12 @@ def lemma(number, law):
     ],
 )
 def test_no_claim_supports_its_false_twin(claim, twin):
-    experiment = twin.alter(Experiment(LECTURE, plan_for("quick", 2)))
+    experiment = twin.alter(Experiment(LECTURE, lemmas.PLAN))
     assert claim.verdict(claim.measure(experiment)).outcome != "supported"
 
 
 def test_every_claim_has_a_twin():
     assert all(claim.twins for claim in (*CLAIMS.values(), *lemmas.LEMMAS))
-
-
-def test_lemma_2_fails_with_neighbours_that_do_not_close_in(monkeypatch):
-    def anywhere(law, x, log_n, k, distance, rng, budget):
-        return law.sample(len(x) * k, rng).reshape(len(x), k, -1), np.ones(len(x), bool)
-
-    monkeypatch.setattr(neighbourhoods, "draw_neighbours", anywhere)
-    assert lemma("2", catalogue["two-gaussians"]) == "inconclusive"
 
 
 def test_lemma_4_is_no_pass_where_its_bound_exceeds_n():

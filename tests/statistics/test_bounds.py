@@ -45,11 +45,12 @@ def test_chernoff_is_never_below_the_exact_tail(p):
     ("direct", "far", "outcome"),
     [
         ("inconclusive", "supported", "supported"),
-        ("supported", "inconclusive", "inconclusive"),
+        ("supported", "inconclusive", "supported"),
+        ("inconclusive", "inconclusive", "inconclusive"),
         ("contradicted", "supported", "contradicted"),
     ],
 )
-def test_the_highest_tier_decides_unless_one_contradicts(direct, far, outcome):
+def test_either_tier_may_observe_a_claim_unless_one_contradicts(direct, far, outcome):
     tiers = {"direct": TierVerdict(direct, ""), "far": TierVerdict(far, "")}
     assert Verdict.of_tiers(tiers).outcome == outcome
 

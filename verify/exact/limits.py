@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 
 import numpy as np
@@ -13,7 +13,7 @@ from verify.distributions.densities import log_sum
 from verify.distributions.distribution import Distribution
 from verify.distributions.validation import grain, validate
 from verify.exact import limit_vote
-from verify.exact.nodes import LogIntegrand, Nodes, Quadrature
+from verify.exact.nodes import LogIntegrand, Nodes, Quadrature, systematic_sample
 from verify.statistics.estimate import Estimate, half_width, undrawn_chance
 
 LARGEST_K = 2000
@@ -30,7 +30,10 @@ class Limits:
 
     bayes_risk: Estimate
     floors: dict[int, Estimate]  # g(k)
-    drops: dict[tuple[int, int], Estimate]  # g(k) - g(larger k), from the same nodes
+    drops: dict[tuple[int, int], Estimate] = field(default_factory=dict)  # g(k) - g(larger k)
+
+    def with_floors(self, more: dict[int, Estimate]) -> "Limits":
+        return replace(self, floors=dict(sorted((more | self.floors).items())))
 
     def floor_at_least(self, k: int) -> float:
         """The least that g(k) can be, which is 0 where it was not computed."""
@@ -41,16 +44,17 @@ class Limits:
 class ExactTier:
     """Integrals over X for one law, from independent replicates of one quadrature."""
 
-    def __init__(self, dist: Distribution, seed: int, large_k: int | None = None) -> None:
-        """The nodes are refined for R* and g(5), and those of the floors also for g(large_k)."""
+    def __init__(self, dist: Distribution, seed: int, large_k: int = 5) -> None:
+        """The nodes are refined for R* and g(5), and `finer` for every g(k) up to `large_k`."""
         self.dist, self.seed, self.quadrature = dist, seed, quadrature_for(dist, seed)
         self._first = self._for_floors = list(self._replicates(self.quadrature, _FIRST_SIZE))
-        if large_k:
-            rough = partial(limit_vote.log_rough_gap, k=large_k)
-            finer = self.quadrature.refined([rough], stream(seed, "refine", "floors"))
-            if finer is not self.quadrature:
-                self._for_floors = list(self._replicates(finer, _FIRST_SIZE))
-        self._terms = lru_cache(maxsize=1)(self._gap_terms)  # floors and drops share them
+        # The place where g(k) lies moves with k, so it is followed in steps.
+        steps = np.geomspace(5, large_k, 1 + math.ceil(math.log(max(1, large_k / 5), 2.5)))[1:]
+        rough: list[LogIntegrand] = [partial(limit_vote.log_rough_gap, k=round(k)) for k in steps]
+        self.finer = self.quadrature.refined(rough, stream(seed, "refine", "floors"))
+        if self.finer is not self.quadrature:
+            self._for_floors = list(self._replicates(self.finer, _FIRST_SIZE))
+        self._terms = lru_cache(maxsize=4)(self._gap_terms)  # floors and drops share them
 
     def risk(self, k: int | None = None, target: float | None = None) -> Estimate:
         """R(k), or R* for no k. Nodes are added until the error meets its target."""
@@ -72,7 +76,7 @@ class ExactTier:
 
     def floors(self, ks: Sequence[int]) -> dict[int, Estimate]:
         """g(k) for each k, from the same nodes."""
-        terms = self._terms(tuple(ks))
+        terms = self._terms(tuple(ks)) if ks else []
         return {k: _total(([t[c]] for t in terms), _FIRST_SIZE) for c, k in enumerate(ks)}
 
     def drops(self, ks: Sequence[int]) -> dict[tuple[int, int], Estimate]:
@@ -130,15 +134,11 @@ def _gap_terms(nodes: Nodes, ks: Sequence[int], rng: Rng) -> Floats:
     if cost > _NANOSECONDS:
         count = max(8, int(len(log_weight) * _NANOSECONDS / cost))
         rough = limit_vote.log_rough_gap(log_posterior, min(ks))
-        order = np.argsort(rough)  # like beside like, so that systematic sampling stratifies
-        log_mass = (log_weight + rough)[order]
-        log_total = log_sum(log_mass)
-        if log_total == -np.inf:
+        if rough.max() == -np.inf:
             return np.full((1, len(ks)), -np.inf)
-        edges = np.cumsum(np.exp(log_mass - log_total))
-        marks = (np.arange(count) + rng.random()) / count * edges[-1]
-        rows, times = np.unique(order[np.searchsorted(edges, marks)], return_counts=True)
-        log_weight = np.log(times / count) + log_total - rough[rows]
+        rows, log_factor = systematic_sample(log_weight + rough, rough, count, rng)
+        rows, first, times = np.unique(rows, return_index=True, return_counts=True)
+        log_weight = log_weight[rows] + log_factor[first] + np.log(times)
         log_posterior = log_posterior[rows]
     return log_weight[:, None] + limit_vote.log_gaps(log_posterior, ks)
 

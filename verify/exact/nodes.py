@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import cluster, stats
 
-from verify.base import Floats, Rng
+from verify.base import Floats, Ints, Rng
 from verify.distributions.densities import Affine, Density, Mixture, Spherical, log_sum
 from verify.distributions.distribution import Distribution
 
@@ -20,7 +20,7 @@ _TIED = 1e-10
 _PILOT = 2**14
 _SCOUTS = 2**13
 _MOST_HIDDEN = 4  # parts of one integral
-_ENOUGH = 100  # effective nodes in a pilot; an integral then gets at least four times as many
+_ENOUGH = 300  # effective nodes in a pilot; an integral then gets at least four times as many
 
 
 @dataclass(frozen=True)
@@ -90,6 +90,8 @@ class Quadrature:
 
     def refined(self, integrands: list[LogIntegrand], rng: Rng) -> "Quadrature":
         """Add extra laws where too few nodes carry an integrand, and where a part of it hides."""
+        if not integrands:
+            return self
         quadrature, pilot = self, self.draw(_PILOT, rng)
         scouts = _scouts(pilot.x)
         for integrand in integrands:
@@ -185,6 +187,19 @@ def _tempered_fit(x: Floats, log_weight: Floats, log_h: Floats, rng: Rng) -> _Fi
         if (count := effective_count(log_mass)) >= 200 + 20 * dim:
             break
     return _Fit(_fit(x, log_mass, count, rng), beta) if count >= 2 * dim + 2 else None
+
+
+def systematic_sample(
+    log_mass: Floats, likeness: Floats, count: int, rng: Rng
+) -> tuple[Ints, Floats]:
+    """`count` rows in proportion to their mass, and the log factors that keep a sum unbiased.
+
+    Rows of similar `likeness` stand side by side, so the sample is stratified by it.
+    """
+    order, log_share = np.argsort(likeness), log_mass - log_sum(log_mass)
+    edges = np.cumsum(np.exp(log_share[order]))
+    rows = order[np.searchsorted(edges, (np.arange(count) + rng.random()) / count * edges[-1])]
+    return rows, -math.log(count) - log_share[rows]
 
 
 def effective_count(log_terms: Floats) -> float:

@@ -59,7 +59,7 @@ def table(results: Run) -> str:
 def summary(results: Run) -> str:
     """Markdown."""
     top, run = headline(results), results.run
-    lines = [f"<!-- {MARK} -->", f"## {top.title}", ""]
+    lines = [f"<!-- {MARK} -->", f"## {escaped_markdown(top.title)}", ""]
     lines += [
         f"- **{question}** {escaped_markdown(answer)}" for question, answer in top.answers.items()
     ]
@@ -120,8 +120,9 @@ def _ladder(rungs: Iterable[Rung], prefix: str, cap: str | None) -> Iterator[_Ro
         for key in ("excess", "k_star", "loo"):
             if estimate := getattr(rung, key):
                 yield _Row(prefix + key, estimate, rung, cap)
-        if rung.k_star_above:
-            yield _Row(f"{prefix}k_star_above", None, rung, cap, value=rung.k_star_above)
+        for key in ("k_star_above", "k_star_polled"):
+            if k := getattr(rung, key):
+                yield _Row(prefix + key, None, rung, cap, value=k)
         yield from (_Row(f"{prefix}fixed_k_excess", e, rung, cap, k) for k, e in rung.fixed.items())
 
 

@@ -56,11 +56,27 @@ def change(item: Change) -> str:
     return f"{item.what}: was {before}, now {after}"
 
 
+def _observed(results: Run) -> int:
+    checks = (check for check in results.distributions.values() if check.outcome == "supported")
+    return sum(all(verdict.was_observed for verdict in check.verdicts.values()) for check in checks)
+
+
+def _median_k(results: Run) -> str:
+    """What was observed of k* on the median law, if on most of them anything was."""
+    judged = (c for n, c in results.distributions.items() if results.laws[n].outcome != "control")
+    seen = sorted(
+        (c.verdicts["k_diverges"].observed for c in judged), key=lambda r: r.k if r else 0
+    )
+    middle = seen[(len(seen) - 1) // 2] if seen else None
+    return f"k* > {middle.k:,} in a sample of 10^{middle.log10_n:.4g}" if middle else ""
+
+
 def _title(results: Run) -> str:
     summary = results.summary
-    laws = summary.laws
+    laws, median = summary.laws, _median_k(results)
     judged = laws["supported"] + laws["inconclusive"] + laws["contradicted"]
-    held = f"The theorem held on {laws['supported']:,} of {counted(judged, 'law')}"
+    lead = f"{median} on the median law; every" if median else "Every"
+    held = f"{lead} claim was observed on {_observed(results):,} of {counted(judged, 'law')}"
     if not judged:
         held = "Only controls were judged" if laws["control"] else "No law was judged"
     broken = f"A claim was contradicted on {counted(laws['contradicted'], 'law')}"
@@ -76,10 +92,13 @@ def _title(results: Run) -> str:
 def _held(results: Run) -> list[Any]:
     summary = results.summary
     laws, lemmas, faults = summary.laws, summary.lemmas, summary.faults
+    observed = _observed(results)
+    implied = laws["supported"] - observed
     altered = faults["caught"] + faults["missed"]
     return [
-        f"All four claims are supported on {counted(laws['supported'], 'law')}, and on "
-        f"{summary.supported_directly:,} by full simulation alone.",
+        f"Every claim was observed on {counted(observed, 'law')}, and on "
+        f"{summary.supported_directly:,} in whole samples alone.",
+        implied and f"On {implied:,} more, some were only implied by the proof's inequalities.",
         f"Something is contradicted on {laws['contradicted']:,}."
         if laws["contradicted"]
         else "No claim is contradicted.",
@@ -119,13 +138,15 @@ def _how_far(results: Run) -> list[str]:
         return ["No sample was drawn."]
     top = max(drawn, key=lambda rung: rung.log10_n)
     said = [f"Whole samples were simulated up to n = {top.n}."]
-    last = sorted((check.ladder[-1] for check in checks.values()), key=lambda r: r.log10_n)
-    if ends := [rung for rung in last if rung.tier == "far" and rung.status != "too costly"]:
-        far, further = ends[0], sum(end.n != ends[0].n for end in ends)
-        limit = ", where they equal x in floating point" * (far.status == "coincides")
-        said.append(f"Drawing only a point's neighbours reached n = {far.n}{limit}.")
-        if further:
-            said.append(f"On {counted(further, 'law')} it went on, as far as {ends[-1].n}.")
+    polled = [
+        max(rungs, key=lambda rung: rung.log10_n)
+        for check in checks.values()
+        if (rungs := [rung for rung in check.ladder if rung.k_star_polled])
+    ]
+    if polled:
+        usual, count = Counter(rung.n for rung in polled).most_common(1)[0]
+        said.append(f"Members of a sample of {usual} were polled on {counted(count, 'law')}.")
+        said.append(f"On {len(polled) - count:,} it was another size." * (len(polled) > count))
     if median := results.summary.median_data_needed:
         within = f"{median.tolerance:.0%} of the Bayes risk"
         said.append(f"To come within {within}, the median law needs {median.text}.")

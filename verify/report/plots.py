@@ -22,9 +22,13 @@ def k_star(check: Judgement) -> Figure:
         if capped := [(r.log10_n, r.cap) for r in rungs if r.cap]:
             axes.plot(*zip(*capped, strict=True), "--", color=c.GREY, label="the cap, Cₙ")
         c.bars(axes, c.above_zero(rungs, lambda r: r.k_star), color=c.BLUE, label="mean k*")
-        if bounds := [(r.log10_n, r.k_star_above) for r in rungs if r.k_star_above]:
-            x, y = zip(*bounds, strict=True)
-            axes.plot(x, y, "^", color=c.RED, markersize=5, label="k* is above this")
+        for key, label, colour, fill in (
+            ("k_star_above", "implied: k* is above", c.GREY, "none"),
+            ("k_star_polled", "polled: k* is above", c.RED, c.RED),
+        ):
+            if bounds := [(r.log10_n, k) for r in rungs if (k := getattr(r, key))]:
+                x, y = zip(*bounds, strict=True)
+                axes.plot(x, y, "^", color=colour, markerfacecolor=fill, markersize=5, label=label)
         c.n_axis(axes, rungs)
         c.log_y(axes)
         c.legend(axes, loc="upper left")

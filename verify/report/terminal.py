@@ -38,7 +38,7 @@ def check(result: Judgement) -> RenderableType:
         f"{settings.effort} effort, seed {settings.seed}",
     )
     bayes_risk = Text(f"Bayes risk R* = {with_error(result.bayes_risk)} (exact)")
-    parts: list[RenderableType] = [title, bayes_risk, ""]
+    parts: list[RenderableType] = [title, Text(text.observed(result), "bold"), bayes_risk, ""]
     parts.append(
         _findings(
             (f"{CONDITIONS[name]} {name}", finding.status, finding.detail)
@@ -126,12 +126,9 @@ def _record(shown: RenderableType) -> Console:
 
 def _why(verdict: Verdict) -> str:
     lines = [f"{verdict.statement}.", verdict.reason]
-    for name, tier in verdict.tiers.items():
-        if tier.reach:
-            lines.append(f"{name}: {tier.reach.text}")
-        elif tier.reason != verdict.reason:
-            lines.append(f"{name}: {tier.outcome}. {tier.reason}")
-    return "\n".join(lines)
+    lines += [tier.reason for tier in verdict.tiers.values() if tier.reason != verdict.reason]
+    implied = [f"Implied, not observed: {verdict.implied.text}."] if verdict.implied else []
+    return "\n".join(lines + implied)
 
 
 def _findings(rows: Iterable[tuple[str, str, str]]) -> Table:
@@ -149,10 +146,11 @@ def _ladder(result: Judgement) -> Table:
         for rung in result.ladder:
             table.add_row(rung.n, text.k_star(rung), with_error(rung.excess), text.evidence(rung))
         return table
-    table = _table("n", "C_n", "k*", "excess risk", "floor g(C_n)", "tier")
+    table = _table("n", "C_n", "k* observed", "implied", "excess risk", "floor g(C_n)", "tier")
     for rung in result.ladder:
+        ks = (text.k_star(rung), text.above(rung.k_star_above))
         risks = (with_error(rung.excess), text.floor(rung, result))
-        table.add_row(rung.n, text.cap(rung), text.k_star(rung), *risks, text.evidence(rung))
+        table.add_row(rung.n, text.cap(rung), *ks, *risks, text.evidence(rung))
     return table
 
 

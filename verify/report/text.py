@@ -51,7 +51,21 @@ def cap(rung: Rung) -> str:
 
 
 def k_star(rung: Rung) -> str:
-    return f"> {rung.k_star_above:,}" if rung.k_star_above else with_error(rung.k_star)
+    """What was observed of it: its mean in whole samples, or what a poll saw it exceed."""
+    return with_error(rung.k_star) if rung.k_star else above(rung.k_star_polled)
+
+
+def above(k: int | None) -> str:
+    return f"> {k:,}" if k else MISSING
+
+
+def observed(result: Judgement) -> str:
+    """The finite statement that was observed of k*, and how many claims were observed."""
+    verdicts = result.verdicts
+    count = sum(verdict.was_observed for verdict in verdicts.values())
+    seen = verdicts["k_diverges"].observed if "k_diverges" in verdicts else None
+    lead = f"{seen.text}. " if seen else ""
+    return f"{lead}Observed: {count} of {counted(len(verdicts), 'claim')}."
 
 
 def evidence(rung: Rung) -> str:

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from verify.statistics.estimate import undrawn_chance
 
 _ENOUGH = 10  # test points that a region should expect
@@ -24,3 +26,17 @@ def rare_sample_risk(n: int, k: int, bayes_risk: float, point_sets: int) -> floa
     It arises where a sample leaves a hole, and holes have a mass of about k / n.
     """
     return k / n * undrawn_chance(point_sets) if bayes_risk * max(n, 100) < 1 else 0.0
+
+
+def log_strip_mass(n: int, k: int, dim: int, jumps: bool) -> float:
+    """Of the strip along a jump of the posterior, even where the neighbours equal x as floats."""
+    return (math.log(k) - math.log(n)) / dim if jumps else -math.inf
+
+
+def log_unpolled_mass(n: int, k: int, dim: int, jumps: bool) -> float:
+    """What a poll cannot meet: that strip, and sqrt(k / n).
+
+    The root exceeds the fringe of k / n. It is the fringe of a Cauchy tail, and it covers the noise
+    between the sample's own averages and the law's shares, by which the members are weighted back.
+    """
+    return float(np.logaddexp((math.log(k) - math.log(n)) / 2, log_strip_mass(n, k, dim, jumps)))

@@ -36,7 +36,7 @@ def curves(rule: Rule, trial: Trial) -> dict[str, Any]:
     )
     return {
         "errors": errors,  # n L_n(k)
-        "k": rule.choose(errors),
+        "k": np.broadcast_to(rule.choose_k(sample), len(errors)),
         "excess": excess[:, :k],  # of k-NN over R*, at the test points
         "expected": expected[:paired],  # its mean given the points, for the first few k
         "limit": limit[:paired],  # the limit of that as n grows, at the same test points

@@ -19,7 +19,7 @@ Status = Literal["simulated", "coincides", "too costly"]
 
 _CLUSTERS = 32
 _MOST_NEIGHBOURS = 2**16  # in all: a large k or d gets fewer test points
-_MOST_UNFINISHED = 0.02
+MOST_UNFINISHED = 0.02
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,7 @@ def measure(
     distance: str,
     test_points: int,
     rng: Rng,
+    sampler: neighbourhoods.Sampler | None = None,
     patience: float = 1.0,
 ) -> FarRung:
     """One rung. `patience` scales the work that is spent before it is called too costly."""
@@ -67,7 +68,7 @@ def measure(
     if k > LARGEST_K:
         return FarRung(n, "too costly", zeros, slack=1.0)
 
-    allowance = 4 * k + patience * (400 + 40 * dist.dim)  # proposals for each test point
+    allowance = neighbourhoods.usual_proposals(k, dist.dim, patience)
     clusters, biases, slack = tests.split(_CLUSTERS, rng), [], 0.0
     # A few clusters go first, so that a hopeless rung is given up early.
     step = max(1, min(_CLUSTERS, 2**22 * _CLUSTERS // (len(tests.x) * k * dist.dim)))
@@ -76,10 +77,10 @@ def measure(
         batch = clusters[start:stop]
         x = np.vstack([cluster.x for cluster in batch])
         weight = np.exp(np.concatenate([cluster.log_weight for cluster in batch]))
-        points, finished = neighbourhoods.draw_neighbours(
+        points, finished = (sampler or neighbourhoods.draw_neighbours)(
             dist.marginal, x, log_n, k, distance, rng, allowance * len(x)
         )
-        if weight[~finished].sum() > _MOST_UNFINISHED * weight.sum():
+        if weight[~finished].sum() > MOST_UNFINISHED * weight.sum():
             return FarRung(n, "too costly", zeros, slack=1.0)
         slack += weight[~finished].sum()  # there the vote could be anything
         posteriors = dist.posterior(points.reshape(-1, dist.dim)).reshape(len(x), k, -1)

@@ -6,6 +6,7 @@ in the points that they would hold at the density f(x), so n enters only through
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,8 @@ from numpy.typing import NDArray
 from verify.base import Floats, Ints, Rng
 from verify.distributions.densities import Density
 from verify.neighbours.search import DISTANCES
+
+Sampler = Callable[..., tuple[Floats, NDArray[np.bool_]]]  # as `draw_neighbours`
 
 _ROUND = 2**19  # the most proposals in hand at once, unless k itself needs more
 _OVERHEAD = 1000  # what a round costs, in proposals
@@ -62,6 +65,11 @@ def coincide(density: Density, x: Floats, log_n: float, k: int, distance: str) -
         math.log(4 * k + 100) - log_n - density.log_density(x)
     )
     return bool((radius[:, None] < np.spacing(np.abs(x)) / 4).all())
+
+
+def usual_proposals(k: int, dim: int, patience: float = 1.0) -> float:
+    """What one point's neighbours may cost."""
+    return 4 * k + patience * (400 + 40 * dim)
 
 
 def draw_neighbours(

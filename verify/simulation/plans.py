@@ -18,7 +18,9 @@ class Plan:
 
     direct: tuple[int, ...]
     far: tuple[int, ...] = tuple(10**power for power in (10, 20, 50, 100, 300, 1000))
-    further: tuple[int, ...] = (10**10_000, 10**LARGEST_POWER)  # if those settle too little
+    further: tuple[int, ...] = (10**10_000, 10**LARGEST_POWER)  # to find the data needed
+    polled: int = 10**100  # the far rung to poll, unless the law needs another
+    members: int = 2**17
     point_sets: int = 8
     labellings: int = 64
     test_points: int = 2048  # for each point set, and for each rung of the far ladder
@@ -35,16 +37,20 @@ def plan_for(effort: str, dim: int, up_to: int | str | None = None) -> Plan:
     band = (dim > 3) + (dim > 5)
     top = _TOPS[one_of("effort", effort, _TOPS)][band]
     plan = Plan(tuple(10**power for power in range(2, top + 1)))
-    plan = replace(plan, test_points=8192) if effort == "thorough" else plan
+    plan = (
+        replace(plan, test_points=8192, polled=10**1000, members=2**21)
+        if effort == "thorough"
+        else plan
+    )
     if up_to is None:
         return plan
-    n, plan = sample_size(up_to, 1000), replace(plan, further=())
-    if n <= 10 ** _TOPS["thorough"][band]:
-        below = tuple(10**power for power in range(2, int(math.log10(n) + 1e-9)))
-        return replace(plan, direct=(*below, n), far=())
-    # Rungs too near the top would leave the cap no room to grow.
-    direct, far = ([m for m in sizes if m**3 <= n**2] for sizes in (plan.direct, plan.far))
-    return replace(plan, direct=tuple(direct), far=(*far, n))
+    n, most = sample_size(up_to, 1000), 10 ** _TOPS["thorough"][band]
+    if n < plan.far[0]:  # whole samples go as far as they can, whatever the effort
+        whole = min(n, most)
+        below = tuple(10**power for power in range(2, int(math.log10(whole) + 1e-9)))
+        plan = replace(plan, direct=(*below, whole))
+    far = (*(m for m in plan.far if 10 * m <= n), n) if n > most else ()
+    return replace(plan, far=far, further=(), polled=n)
 
 
 def sample_size(n: int | float | str, least: int = 1) -> int:

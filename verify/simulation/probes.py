@@ -12,6 +12,7 @@ from verify.exact import limit_vote, mixed_vote
 from verify.neighbours.search import DISTANCES
 from verify.neighbours.votes import COIN_SIDES
 from verify.rules.paper import Rule
+from verify.simulation.close_votes import TILTED
 from verify.simulation.curves import FIXED_KS, curves
 from verify.simulation.whole_samples import Trial
 
@@ -109,9 +110,33 @@ def _brute_force_mismatches(
     ambiguous = (np.diff(ranked, axis=1) <= 1e-14).sum(axis=0)
     mismatches = 0
     for b in range(min(len(errors), 1 + 200_000 // (n * k))):
-        votes = (labels[nearest[:, :k], b] == np.unique(labels[:, b])[:, None, None]).cumsum(axis=2)
-        own = (labels[nearest[:, :k], b] == labels[:, b, None]).cumsum(axis=1)
-        best = votes.max(axis=0)
-        right = (own == best) & (coins[:, b, None] * (votes == best).sum(axis=0) < COIN_SIDES)
-        mismatches += int((abs(n - right.sum(axis=0) - errors[b]) > ambiguous).sum())
+        wrong = errors_by_brute_force(labels[:, b], labels[nearest[:, :k], b], coins[:, b])
+        mismatches += int((abs(wrong.sum(axis=0) - errors[b]) > ambiguous).sum())
     return mismatches
+
+
+def errors_by_brute_force(own: Ints, voters: Ints, coins: Ints) -> NDArray[np.bool_]:
+    """Whether the first k voters of each row miss its own label, for every k."""
+    votes = (voters == np.unique(voters)[:, None, None]).cumsum(axis=2)
+    best = votes.max(axis=0)
+    leads = (voters == own[:, None]).cumsum(axis=1) == best
+    wrong: NDArray[np.bool_] = ~leads | (coins[:, None] * (votes == best).sum(axis=0) >= COIN_SIDES)
+    return wrong
+
+
+def losses_by_brute_force(voters: Ints, losses: Floats) -> Floats:
+    """The mean loss of the classes that lead among the first k voters of each row."""
+    votes = (voters[..., None] == np.arange(len(losses))).cumsum(axis=1)
+    leads = votes == votes.max(axis=2, keepdims=True)
+    return np.asarray(leads @ losses / leads.sum(axis=2))
+
+
+def weighted_label_tally(posteriors: Floats, labels: Ints, log_weight: Floats) -> Floats:
+    """Weighted back, a poll's labels must follow the posteriors. Two neighbours are tried."""
+    weight = (1 - TILTED) * np.exp(log_weight).reshape(len(posteriors), -1)  # now at most 1
+    observed, predicted = [weight.sum()], [float(len(posteriors))]
+    for j in (0, -1):
+        likeliest = labels[j].reshape(weight.shape) == posteriors[:, j].argmax(axis=1)[:, None]
+        observed.append(weight[likeliest].sum())
+        predicted.append(posteriors[:, j].max(axis=1).sum())
+    return tally(observed, np.array(predicted) * (1 - TILTED) * weight.shape[1], weight.size, 1)

@@ -19,6 +19,7 @@ from verify.simulation.measurements import Cell
 from verify.simulation.pairing import weighted_regret
 
 Progress = Callable[[float], None]  # is told what share of the work has just been done
+Mapper = Callable[..., Iterator[Any]]  # `map`, or a pool's
 Quantities = Mapping[str, ArrayLike]
 AnyRule = TypeVar("AnyRule", bound=Learner)
 
@@ -53,7 +54,7 @@ class Draws:
         rules: Mapping[str, AnyRule],
         read: Callable[[AnyRule, Trial], Quantities],
         point_sets: range,
-        mapper: Callable[..., Iterator[Any]] = map,
+        mapper: Mapper = map,
         progress: Progress = lambda share: None,
         stop: Callable[[int], bool] = lambda sets_done: False,
     ) -> dict[str, list[Cell]]:

@@ -9,18 +9,30 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
 from verify.base import Floats
+from verify.statistics.estimate import student
 
 LEVEL = 0.01  # of supporting a false finite form
 FALSE_ALARMS = 1e-6  # of any contradiction in one check of a correct rule
 
 
 def share_bounds(events: NDArray[np.bool_], level: float = LEVEL) -> tuple[float, float]:
-    """Clopper and Pearson's lower and upper bound on an event's chance, each wrong at `level`.
-
-    They also hold for the mean of unequal chances (Hoeffding 1956), so point sets may be pooled.
-    """
+    """Clopper and Pearson's lower and upper bound on an event's chance, each wrong at `level`."""
     low, high = proportion_confint(int(events.sum()), events.size, 2 * level, method="beta")
     return float(low), float(high)
+
+
+def clustered_share_at_most(events: NDArray[np.bool_], level: float) -> float:
+    """An upper bound on an event's chance, from independent rows of trials that may be alike.
+
+    It is Clopper and Pearson's at Korn and Graubard's effective number of trials. A few rows cannot
+    show how alike trials are, so their correlation is taken to be at least 0.1.
+    """
+    (rows, size), share = events.shape, float(events.mean())
+    trials = events.size / (1 + 0.1 * (size - 1))
+    if variance := float(events.mean(axis=1).var(ddof=1)) / rows:
+        fewer = (student(2 * level, events.size - 1) / student(2 * level, rows - 1)) ** 2
+        trials = min(trials, fewer * share * (1 - share) / variance)
+    return float(proportion_confint(share * trials, trials, 2 * level, method="beta")[1])
 
 
 def chernoff_p(observed: Any, predicted: Any, independent: float) -> Floats:

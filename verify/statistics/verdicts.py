@@ -37,18 +37,25 @@ class Verdict:
     statement: str = ""
     reach: str = ""
     tiers: Mapping[str, TierVerdict] = field(default_factory=lambda: FrozenMap({}))
+    observed: Reach | None = None  # what supports it: labels were drawn, and the rule's code voted
+    implied: Reach | None = None  # by the exact tier and an inequality; this supports nothing
 
     @classmethod
     def of_tiers(cls, tiers: Mapping[str, TierVerdict]) -> "Verdict":
-        """Contradicted if any tier is; otherwise the last tier, which is the highest, decides."""
-        found = [TierVerdict("inconclusive", "Nothing checked."), *tiers.values()]
-        decisive = next((tier for tier in found if tier.outcome == "contradicted"), found[-1])
-        reach = "; ".join(tier.reach.text for tier in found if tier.reach)
-        return cls(decisive.outcome, decisive.reason, reach=reach, tiers=FrozenMap(tiers))
+        """Contradicted if any tier is, else supported if any is. The highest gives the reason."""
+        found = [*reversed(list(tiers.values())), TierVerdict("inconclusive", "Nothing checked.")]
+        best = min(found, key=lambda t: (t.outcome != "contradicted", t.outcome != "supported"))
+        reach = "; ".join(tier.reach.text for tier in tiers.values() if tier.reach)
+        return cls(best.outcome, best.reason, "", reach, FrozenMap(tiers), best.reach)
+
+    @property
+    def was_observed(self) -> bool:
+        """The first release's results have no `observed`, and their far tier was only implied."""
+        direct = self.tiers.get("direct")
+        return bool(self.observed or (direct and direct.outcome == "supported"))
 
     def __str__(self) -> str:
-        reach = f" Reach: {self.reach}." if self.reach else ""
-        return f"{self.statement}: {self.outcome}. {self.reason}{reach}"
+        return f"{self.statement}: {self.outcome}. {self.reason}"
 
 
 def outcome_of(shown: bool, broken: bool = False) -> Outcome:

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 from verify.distributions.distribution import Distribution
 from verify.neighbours.search import Index
 from verify.rules.paper import Rule
+from verify.simulation import neighbourhoods
 from verify.simulation.plans import Plan
 from verify.simulation.whole_samples import Progress
 from verify.statistics.verdicts import Verdict
@@ -26,6 +27,7 @@ class Experiment:
     threads: int = 1
     progress: Progress = lambda share: None
     search: Callable[..., Index] = Index  # for claims about neighbours alone
+    sampler: neighbourhoods.Sampler = field(default_factory=lambda: neighbourhoods.draw_neighbours)
 
 
 @dataclass(frozen=True)

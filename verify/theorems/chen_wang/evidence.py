@@ -1,11 +1,12 @@
-"""Gather the three kinds of evidence on one law."""
+"""Gather the evidence on one law: the exact tier, whole samples, and polls."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections import ChainMap
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any
 
 from verify.base import InputError, stream
+from verify.distributions.audit import Finding, audit
 from verify.distributions.distribution import Distribution
 from verify.exact.limits import LARGEST_K, ExactTier, Limits
 from verify.exact.nodes import Quadrature
@@ -13,16 +14,20 @@ from verify.rules.caps import Cap
 from verify.rules.paper import Rule
 from verify.simulation import far
 from verify.simulation.curves import FIXED_KS, paired_ks
-from verify.simulation.far import FarRung
+from verify.simulation.far_probes import FarProbes, far_probes
 from verify.simulation.measurements import Cell
 from verify.simulation.plans import Plan
 from verify.simulation.probes import probed_curves
-from verify.simulation.whole_samples import Draws, threads_for
+from verify.simulation.whole_samples import Draws, Mapper, threads_for
+from verify.statistics.estimate import Estimate
+from verify.theorems.chen_wang import polling
 from verify.theorems.chen_wang.exact_checks import ExactCheck, exact_checks
-from verify.theorems.chen_wang.implied import Bounds, compared_ks, followed_k, k_to_beat
+from verify.theorems.chen_wang.implied import Bounds, compared_ks, followed_k
+from verify.theorems.chen_wang.polling import Polled, k_to_beat
 from verify.theorems.claim import Experiment
 
 _MOST_VOTES = 10**10  # n * C_n on one rung
+_LONGEST_COMPARED = 200  # the largest cap at which whole samples are polled too
 
 
 @dataclass(frozen=True)
@@ -30,54 +35,76 @@ class Evidence:
     """Everything that was measured on one law."""
 
     rule: Rule
-    plan: Plan
     limits: Limits
     ladder: list[Cell]
     far: tuple[Bounds, ...] = ()
+    deciding: Polled | None = None
+    other_polls: tuple[Polled, ...] = ()
+    probes: FarProbes = field(default_factory=FarProbes)
+    conditions: Mapping[str, Finding] = field(default_factory=dict)
+    jumps: bool = False  # whether the posterior is known not to be Lipschitz
+
+    @property
+    def floors(self) -> dict[int, Estimate]:
+        """Every g(k) that was used."""
+        used = [b.limits.floors for b in self.far] + [p.limits.floors for p in self.polls]
+        return dict(sorted(ChainMap(self.limits.floors, *used).items()))
+
+    @property
+    def polls(self) -> list[Polled]:
+        return [found for found in (*self.other_polls, self.deciding) if found]
 
     @cached_property
     def exact_checks(self) -> dict[str, ExactCheck]:
-        return exact_checks(self.rule, self.plan.direct + self.plan.far, self.ladder, self.limits)
+        return exact_checks(self.rule, self.ladder, self.limits, self.polls, self.probes)
 
 
-def gather(
-    experiment: Experiment,
-    unsettled: Callable[[Evidence], bool] = lambda evidence: evidence.far[-1].needs_larger_n(),
-) -> Evidence:
-    """Run the exact tier and both ladders side by side, and further rungs while `unsettled`."""
-    dist, rule, plan, seed = experiment.dist, experiment.rule, experiment.plan, experiment.seed
+def gather(experiment: Experiment, polls: bool = True) -> Evidence:
+    """Run the exact tier and both ladders side by side."""
+    dist, rule, plan = experiment.dist, experiment.rule, experiment.plan
     if plan.further:  # no top was asked for, so the ladder ends where the cap's function does
-        sizes, further = (tuple(filter(rule.cap.takes, ns)) for ns in (plan.far, plan.further))
-        plan = replace(plan, far=sizes, further=further if sizes else ())
-    exact = _exact_tier(dist, rule.cap, plan, seed)
-
-    def far_rung(n: int) -> FarRung:
-        k, rng = max(followed_k(n, rule.cap(n)), *FIXED_KS), stream(seed, "far", n.bit_length())
-        rung = far.measure(exact.quadrature, n, k, rule.distance, plan.test_points, rng)
-        experiment.progress(0.2 / len(plan.far))
-        return rung
-
-    def evidence() -> Evidence:
-        bounds = tuple(Bounds(rung, rule.cap(rung.n), dist.dim, limits) for rung in rungs)
-        return Evidence(rule, plan, limits, ladder, bounds)
+        plan = replace(plan, far=tuple(filter(rule.cap.takes, plan.far)))
+    exact = _exact_tier(dist, rule.cap, plan, experiment.seed)
+    conditions = audit(dist)
+    jumps = conditions["lipschitz"].status == "violated" or "lipschitz" in dist.breaks
 
     with threads_for(plan.direct[-1], experiment.threads) as pool:
-        coming_limits = pool.submit(_limits, exact, rule.cap, plan)
-        coming_rungs = pool.map(far_rung, plan.far)
-        ladder = climb(experiment, exact.quadrature, pool.map)
-        limits, rungs = coming_limits.result(), list(coming_rungs)
-    for n in plan.further:
-        if not unsettled(evidence()):
-            break
-        plan = replace(plan, far=(*plan.far, n))
-        limits = _with_far_floors(limits, exact, n, rule.cap(n))
-        rungs.append(far_rung(n))
-    return evidence()
+        limits = _limits(exact, rule.cap, plan)
+        coming = pool.map(lambda n: far_rung(experiment, exact, n, limits, jumps), plan.far)
+        ladder, rungs = climb(experiment, exact.quadrature, pool.map), tuple(coming)
+    evidence = Evidence(rule, limits, ladder, rungs, conditions=conditions, jumps=jumps)
+    if not polls:
+        return evidence
+    with threads_for(1, experiment.threads) as pool:
+        probes = pool.submit(probe, replace(experiment, plan=plan))
+        deciding = polling.deciding_poll(experiment, exact, rungs, limits, jumps, pool.map)
+        experiment.progress(0.2)
+        # Where the neighbours equal x the sampler does nothing, so it is polled where it does.
+        drawn = [b.rung.n for b in rungs if b.rung.status == "simulated"]
+        sizes = [plan.direct[-1], *(drawn[-1:] if deciding and not deciding.poll.drawn else [])]
+        others = pool.map(
+            lambda n: polling.polled(experiment, exact, n, polling.FEW_MEMBERS, limits, jumps),
+            [n for n in sizes if deciding and rule.cap(n) <= _LONGEST_COMPARED],
+        )
+        other_polls = tuple(filter(None, others))
+        return replace(evidence, deciding=deciding, other_polls=other_polls, probes=probes.result())
 
 
-def climb(
-    experiment: Experiment, quadrature: Quadrature, mapper: Callable[..., Iterator[Any]] = map
-) -> list[Cell]:
+def probe(e: Experiment) -> FarProbes:
+    sizes = (e.plan.direct[-1], *e.plan.far)
+    return far_probes(e.rule, e.sampler, e.dist.marginal, sizes, stream(e.seed, "probes"))
+
+
+def far_rung(e: Experiment, exact: ExactTier, n: int, limits: Limits, jumps: bool) -> Bounds:
+    """The bias at n, with the floors that the inequalities need."""
+    cap, rng = e.rule.cap(n), stream(e.seed, "far", n.bit_length())
+    k, ks = max(followed_k(n, cap), *FIXED_KS), compared_ks(n, cap)
+    rung = far.measure(exact.quadrature, n, k, e.rule.distance, e.plan.test_points, rng, e.sampler)
+    limits = limits.with_floors(exact.floors(ks))
+    return Bounds(rung, cap, e.dist.dim, replace(limits, drops=exact.drops(ks)), jumps)
+
+
+def climb(experiment: Experiment, quadrature: Quadrature, mapper: Mapper = map) -> list[Cell]:
     """The rule's curves on whole samples, with all that the exact checks compare."""
     rule, plan, top = experiment.rule, experiment.plan, experiment.plan.direct[-1]
     if top * rule.largest_k(top) > _MOST_VOTES:
@@ -102,25 +129,16 @@ def exact_limits(dist: Distribution, cap: Cap, plan: Plan, seed: int) -> tuple[E
 
 
 def _exact_tier(dist: Distribution, cap: Cap, plan: Plan, seed: int) -> ExactTier:
-    ks_to_beat = [k_to_beat(n, cap(n)) for n in plan.far]  # a bad cap fails here, before any work
-    return ExactTier(dist, seed, max(ks_to_beat, default=None))
+    ks = [followed_k(n, cap(n)) // 2 for n in plan.direct + plan.far]  # a bad cap fails here
+    return ExactTier(dist, seed, max(5, *ks))
 
 
 def _limits(exact: ExactTier, cap: Cap, plan: Plan) -> Limits:
-    """R*, and every floor that the ladders will be held against."""
-    caps = {n: cap(n) for n in plan.direct}
-    paired = paired_ks(max(caps.values()), exact.dist.n_classes)
-    floors = exact.floors(range(1, paired + 1))
-    for k in {*FIXED_KS, *caps.values(), *(k_to_beat(n, c) for n, c in caps.items())}:
+    """R*, and every floor that whole samples will be held against."""
+    caps = [cap(n) for n in plan.direct]
+    paired = paired_ks(max(caps), exact.dist.n_classes)
+    limits = Limits(exact.risk(), exact.floors(range(1, paired + 1)))
+    for k in {*FIXED_KS, *caps, k_to_beat(plan.direct[-1], cap)}:
         if paired < k <= LARGEST_K:
-            floors |= exact.floors([k])
-    limits = Limits(exact.risk(), dict(sorted(floors.items())), {})
-    for n in plan.far:
-        limits = _with_far_floors(limits, exact, n, cap(n))
+            limits = limits.with_floors(exact.floors([k]))
     return limits
-
-
-def _with_far_floors(limits: Limits, exact: ExactTier, n: int, cap: int) -> Limits:
-    ks = compared_ks(n, cap)
-    floors = dict(sorted((exact.floors(ks) | limits.floors).items()))
-    return Limits(limits.bayes_risk, floors, limits.drops | exact.drops(ks))

@@ -12,7 +12,8 @@ from verify.rules.paper import Rule, largest_minimiser
 from verify.simulation.plans import Plan, plan_for
 from verify.theorems.chen_wang import twins
 from verify.theorems.chen_wang.claims import CLAIMS
-from verify.theorems.chen_wang.evidence import Evidence, climb, exact_limits
+from verify.theorems.chen_wang.evidence import Evidence, climb, exact_limits, probe
+from verify.theorems.chen_wang.polling import FEW_MEMBERS, polled
 from verify.theorems.claim import Experiment, Twin
 
 
@@ -34,6 +35,11 @@ FAULTS = {
         "Ties in L_n(k) go to the smallest k", lambda e: e.argmin(axis=-1) + 1
     ),
     "k-off-by-two": _choice("k is two less than k*", lambda e: largest_minimiser(e) - 2),
+    "first-9-errors": twins.first_errors(9),
+    "first-20-voters": twins.with_rule(
+        "Only the first 20 neighbours vote", twins.FirstVotersOnly()
+    ),
+    "random-neighbours": twins.RANDOM_NEIGHBOURS,
     "resubstitution": twins.RESUBSTITUTION,
     "lowest-label": twins.with_rule(
         "Vote ties always go to the lowest label", twins.LowestLabelWins()
@@ -58,13 +64,17 @@ class Planted:
 
 
 def plant_faults(dist: Distribution, seed: int = 0, plan: Plan | None = None) -> dict[str, Planted]:
-    """Run the direct ladder once with each fault, on the same random numbers as a sound run."""
-    experiment = Experiment(dist, plan or replace(plan_for("quick", dist.dim), far=()), seed)
-    exact, limits = exact_limits(dist, Rule().cap, experiment.plan, seed)
+    """Run the direct ladder and a poll with each fault, on the random numbers of a sound run."""
+    plan = replace(plan or plan_for("quick", dist.dim), far=(10**10, 10**20, 10**50))
+    experiment = Experiment(dist, plan, seed)
+    exact, limits = exact_limits(dist, Rule().cap, plan, seed)
 
     def run(altered: Experiment) -> Evidence:
         ladder = climb(altered, replace(exact.quadrature, dist=altered.dist))
-        return Evidence(altered.rule, altered.plan, limits, ladder)
+        sizes = plan.direct[-1], plan.far[-1]
+        whole, far = (polled(altered, exact, n, FEW_MEMBERS, limits, jumps=False) for n in sizes)
+        others = (whole,) if whole else ()
+        return Evidence(altered.rule, limits, ladder, (), far, others, probe(altered))
 
     def planted(description: str, evidence: Evidence) -> Planted:
         return Planted(
@@ -81,8 +91,10 @@ def plant_faults(dist: Distribution, seed: int = 0, plan: Plan | None = None) ->
 
 
 def _differ(one: Evidence, other: Evidence) -> bool:
-    return one.limits.bayes_risk != other.limits.bayes_risk or not all(
-        np.array_equal(a[quantity], b[quantity])
-        for a, b in zip(one.ladder, other.ladder, strict=True)
-        for quantity in ("errors", "k")
-    )
+    def results(e: Evidence) -> list[Any]:
+        whole = [cell[quantity] for cell in e.ladder for quantity in ("errors", "k")]
+        far = [chosen for _, chosen in e.probes.choices.values()]
+        polls = [found.poll.above_cap.batches for found in e.polls]
+        return [e.limits.bayes_risk, e.probes.events, *whole, *far, *polls]
+
+    return not all(map(np.array_equal, results(one), results(other)))

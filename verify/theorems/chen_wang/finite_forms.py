@@ -1,103 +1,100 @@
-"""What the finite forms of the claims share."""
+"""What the finite forms of the claims share: each is a statement about a fixed k, its reach."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from verify.rules.caps import Cap
 from verify.simulation.measurements import Cell
-from verify.simulation.plans import show_size
+from verify.simulation.plans import LARGEST_POWER, show_size
 from verify.statistics.verdicts import Reach, TierVerdict, Verdict
 from verify.theorems.chen_wang.evidence import Evidence
 from verify.theorems.chen_wang.exact_checks import ABOUT_THE_RULE
-from verify.theorems.chen_wang.implied import Bounds, k_to_beat
-
-REMEDY = "If the claim holds, a larger n would show it."
+from verify.theorems.chen_wang.implied import Bounds
+from verify.theorems.chen_wang.polling import Polled, k_to_beat
 
 
 @dataclass(frozen=True)
-class ByTier:
-    """A claim's test in each tier. All of it rests on the exact checks."""
+class FiniteForm:
+    """A claim is supported if it is observed for a k that was out of reach at a smaller n."""
 
-    direct: Callable[[Evidence], TierVerdict]
-    far: Callable[[Bounds], TierVerdict]
-    about_the_rule: bool = True
+    words: str  # with {k} for the reach
+    in_whole_samples: Callable[[Evidence, Cell, int], bool]
+    in_a_poll: Callable[[Polled], int]  # the reach
+    is_implied: Callable[[Bounds, int], bool]
+    fixed_k: int | None = None  # the reach that is asked of a claim that is not about the rule
 
     def __call__(self, evidence: Evidence) -> Verdict:
-        plan, cap = evidence.plan, evidence.rule.cap
-        tiers = {"direct": self._stall(plan.direct, cap) or self.direct(evidence)}
-        if evidence.far:
-            top = evidence.far[-1]
-            stall = self._stall(plan.direct + plan.far, cap)
-            tiers["far"] = stall or _too_costly(top) or self.far(top)
-        for name, check in reversed(evidence.exact_checks.items()):
-            if not check.passed:
+        failed = {name: c for name, c in evidence.exact_checks.items() if not c.passed}
+        for name, check in failed.items():
+            if self.fixed_k is None or name not in ABOUT_THE_RULE:
                 reason = f"An exact check failed. {check.statement}: {check.detail}."
-                if self.about_the_rule or name not in ABOUT_THE_RULE:
-                    tiers["direct"] = TierVerdict("contradicted", reason)
-                if evidence.far:  # it describes the rule as defined, which this code is not
-                    tiers["far"] = TierVerdict("inconclusive", reason)
-        return Verdict.of_tiers(tiers)
+                return Verdict.of_tiers({"direct": TierVerdict("contradicted", reason)})
+        if failed or (self.fixed_k is None and _stops_growing(evidence)):
+            reason = _stops_growing(evidence) or "An exact check of the rule's code failed."
+            return Verdict.of_tiers({"direct": TierVerdict("inconclusive", reason)})
+        tiers = {"direct": self.direct(evidence)}
+        if evidence.far:
+            tiers["far"] = self.polled(evidence)
+        return replace(Verdict.of_tiers(tiers), implied=self.implied(evidence))
 
-    def _stall(self, sizes: tuple[int, ...], cap: Cap) -> TierVerdict | None:
-        """Why a ladder cannot show anything growing, if it cannot."""
-        below, top = sizes[-2:]
-        if not self.about_the_rule:
-            return None
-        if cap(top) < 3:
-            cause = f"The cap is only {cap(top)} at n = {show_size(top)}"
-        elif k_to_beat(top, cap(top)) <= k_to_beat(below, cap(below)):
-            span = f"{show_size(below)} to {show_size(top)}"
-            cause = f"K(n), half the cap, does not grow from n = {span}"
+    def direct(self, evidence: Evidence) -> TierVerdict:
+        """Up through k, then down the ladder, until a test fails. The order keeps the level."""
+        *_, top = ladder = evidence.ladder
+        K = self.fixed_k or k_to_beat(top.n, evidence.rule.cap)
+        ks = [K, *(k for k in evidence.limits.floors if k > K and not self.fixed_k)]
+        shown = list(takewhile(lambda k: self.in_whole_samples(evidence, top, k), ks))
+        if not shown:
+            remedy = "If the claim holds, a larger n would show it."
+            return self._short(evidence, K, f"in whole samples of {show_size(top.n)}", remedy)
+        k = shown[-1]
+        *_, lowest = takewhile(lambda c: self.in_whole_samples(evidence, c, k), reversed(ladder))
+        return self._supported(k, lowest.n, f"in whole samples of {show_size(lowest.n)}")
+
+    def polled(self, evidence: Evidence) -> TierVerdict:
+        if not (found := evidence.deciding):
+            reason = (
+                "No far rung could be polled: its cap is too large, or its neighbours too costly."
+            )
+            return TierVerdict("inconclusive", reason)
+        K, k, n = self.fixed_k or found.K, self.in_a_poll(found), found.poll.n
+        where = f"in a sample of {show_size(n)}"
+        if k >= K:
+            return self._supported(k, n, f"{where}, by a poll")
+        if found.log_missed > found.limits.floors[K].log_value - math.log(10):
+            cause = "along the posterior's jump" if evidence.jumps else "in the sample's far fringe"
+            remedy = f"What a poll cannot meet, {cause}, outweighs g({K}). No effort would help."
         else:
-            return None
-        remedy = "A larger n, or a cap that grows faster, would settle it."
-        return TierVerdict("inconclusive", f"{cause}. {remedy}")
+            remedy = f"The poll reached k = {k}. If the claim holds, more effort would show it."
+        return self._short(evidence, K, where, remedy)
 
-
-def no_floor(k: int) -> TierVerdict:
-    return TierVerdict(
-        "inconclusive",
-        f"g({k}) is not shown to be above 0, so k = {k} may already reach R*. "
-        "That is so when (iii) fails, and then no n would settle it.",
-    )
-
-
-def direct_reach(
-    words: str, ladder: Sequence[Cell], ks: Iterable[int], holds: Callable[[Cell, int], bool]
-) -> Reach | None:
-    """Go up through k, then down the ladder, until a test fails. A fixed order keeps the level."""
-    shown = list(takewhile(lambda k: holds(ladder[-1], k), ks))
-    if not shown:
+    def implied(self, evidence: Evidence) -> Reach | None:
+        """What the proof's inequalities give on the highest rung where they give anything."""
+        for bounds in reversed(evidence.far):
+            ks = bounds.fixed_ks if bounds.rung.status != "too costly" else []
+            if k := max((k for k in ks if self.is_implied(bounds, k)), default=0):
+                return self._reach(k, bounds.rung.n, f"at n = {show_size(bounds.rung.n)}")
         return None
-    *_, lowest = takewhile(lambda cell: holds(cell, shown[-1]), reversed(ladder))
-    text = f"{words.format(k=shown[-1])} from n = {show_size(lowest.n)}, simulated in full"
-    return Reach(shown[-1], math.log10(lowest.n), text)
+
+    def _supported(self, k: int, n: int, where: str) -> TierVerdict:
+        reach = self._reach(k, n, where)
+        return TierVerdict("supported", f"Observed: {reach.text}.", reach)
+
+    def _short(self, evidence: Evidence, K: int, where: str, remedy: str) -> TierVerdict:
+        if evidence.limits.floors[1].log_value == -math.inf:
+            remedy = "k = 1 may already reach R*. That is so when (iii) fails, and no n would help."
+        wanted = self.words.format(k=K)
+        return TierVerdict("inconclusive", f"Not observed {where}: {wanted}. {remedy}")
+
+    def _reach(self, k: int, n: int, where: str) -> Reach:
+        return Reach(k, math.log10(n), f"{self.words.format(k=k)} {where}")
 
 
-def far_verdict(words: str, top: Bounds, holds: bool, found: str, shown: list[int]) -> TierVerdict:
-    n = show_size(top.rung.n)
-    if holds:
-        coincides = top.rung.status == "coincides"
-        how = "where the neighbours equal x in floating point" * coincides
-        text = f"{words.format(k=max(shown))} at n = {n}, {how or 'neighbourhoods simulated'}"
-        reach = Reach(max(shown), math.log10(top.rung.n), text)
-        return TierVerdict("supported", f"At n = {n}, {found}.", reach)
-    if top.limits.floors[top.K].log_lower == -math.inf:
-        return no_floor(top.K)
-    return TierVerdict(
-        "inconclusive",
-        f"At n = {n} the bounds on bias and noise are too wide to show that {found}. "
-        "A larger n would settle it, if the cap is well below sqrt(n).",
-    )
-
-
-def _too_costly(top: Bounds) -> TierVerdict | None:
-    if top.rung.status != "too costly":
-        return None
-    return TierVerdict(
-        "inconclusive",
-        f"At n = {show_size(top.rung.n)} the density varies too much across a neighbourhood "
-        "to simulate it. A larger n would settle it.",
-    )
+def _stops_growing(evidence: Evidence) -> str:
+    """Why the cap leaves k bounded, as far as it can be followed, if it does."""
+    cap = evidence.rule.cap
+    top = next(p for p in (LARGEST_POWER, 1000, 300, 18, 9) if p == 9 or cap.takes(10**p))
+    below = max(2, top // 3)
+    if cap(10**top) > cap(10**below):
+        return ""
+    return f"The cap does not grow from n = 10^{below} to 10^{top}, so it supports nothing."

@@ -1,7 +1,8 @@
 """What the exact tier and the published inequalities imply, where k* cannot be drawn.
 
 E L_n(k) = R_{n-1}(k), which is within the measured bias of R(k), and L_n(k) is concentrated about
-it. So a drop from g(K) to g(C_n) that is larger than bias and noise decides every claim.
+it. So a drop from g(K) to g(C_n) that is larger than bias and noise implies every claim.
+That is the proof in numbers: nothing is drawn, so it is shown beside a verdict and supports none.
 """
 
 import math
@@ -12,6 +13,7 @@ import numpy as np
 from verify.exact import inequalities
 from verify.exact.limits import LARGEST_K, Limits
 from verify.rules.caps import Cap
+from verify.simulation.blind_spots import log_strip_mass
 from verify.simulation.far import FarRung
 from verify.statistics.bounds import LEVEL
 from verify.statistics.estimate import log_minus
@@ -21,20 +23,15 @@ RARE = 0.1  # the chance below which a finite form calls an event rare
 _PAPERS_CAP = Cap.log_power()
 
 
-def k_to_beat(n: int, cap: int) -> int:
-    """K(n): the fixed k that the adaptive rule must leave behind at n."""
-    return min(cap, _PAPERS_CAP(n)) // 2
-
-
 def followed_k(n: int, cap: int) -> int:
     """The largest k that a rung looks at: the cap, unless that is far above the paper's."""
-    return min(cap, max(LARGEST_K, 2 * k_to_beat(n, cap) + 1))
+    return min(cap, max(LARGEST_K, _PAPERS_CAP(n)))
 
 
 def compared_ks(n: int, cap: int) -> list[int]:
-    """The k whose floors a rung needs: K(n), the last that k* could leave behind, and its own."""
+    """The k whose floors a rung needs: a quarter of its own, nearly all, and its own."""
     k = followed_k(n, cap)
-    return sorted({fixed for fixed in (k_to_beat(n, cap), k - 2, k) if fixed >= 1})
+    return sorted({fixed for fixed in (-(-k // 4), k - 2, k) if fixed >= 1})
 
 
 @dataclass(frozen=True)
@@ -45,6 +42,7 @@ class Bounds:
     cap: int
     dim: int
     limits: Limits
+    jumps: bool = False
 
     @property
     def k(self) -> int:
@@ -52,16 +50,14 @@ class Bounds:
         return followed_k(self.rung.n, self.cap)
 
     @property
-    def K(self) -> int:
-        return max(1, k_to_beat(self.rung.n, self.cap))
-
-    @property
     def log_n(self) -> float:
         return math.log(self.rung.n)
 
     @property
     def log_bias(self) -> float:
-        return self.rung.log_largest_bias(LEVEL / 2)  # the floors' error bars take the rest
+        measured = self.rung.log_largest_bias(LEVEL / 2)  # the floors' error bars take the rest
+        log_strip = log_strip_mass(self.rung.n, self.k, self.dim, self.jumps)
+        return float(np.logaddexp(measured, log_strip))
 
     def log_drop(self, k: int) -> float:
         """At least g(k) - g(self.k)."""
@@ -96,18 +92,3 @@ class Bounds:
     @property
     def fixed_ks(self) -> list[int]:
         return compared_ks(self.rung.n, self.cap)
-
-    def needs_larger_n(self) -> bool:
-        """Whether the floors are known to drop, but by less than the bias and the noise.
-
-        The drop shrinks like exp(-c K(n)), and so more slowly than the noise only once (log n)^0.1
-        exceeds c. For a class that is everywhere rarer than about 0.003, 10^1000 is too soon.
-        """
-        log_drop = self.log_drop(self.K)
-        settled = self.escapes(self.K) and self.log_risk_above_floor() < log_drop - math.log(2)
-        return self.cap == self.k and log_drop > -math.inf and not settled
-
-
-def show_chance(log_p: float) -> str:
-    power = math.floor(-log_p / math.log(10))
-    return f"10^-{min(power, 100)}" if power > 1 else str(RARE)

@@ -49,7 +49,7 @@ def judge(
         evidence = gather(Experiment(dist, plan, seed, rule, threads, progress))
         bayes_risk, rows = evidence.limits.bayes_risk, rows_of(evidence)
         verdicts = {name: claim.verdict(evidence) for name, claim in CLAIMS.items()}
-        floor = floor_model(evidence.limits, rule.cap, dist.n_classes)
+        floor = floor_model(evidence.floors, rule.cap, dist.n_classes)
     elif up_to is not None and plan.far:
         raise InputError(
             f"n is {show_size(plan.far[-1])}, but this rule is fitted on whole samples. "
@@ -60,7 +60,7 @@ def judge(
             rule, tolerance, Experiment(dist, plan, seed, progress=progress)
         )
         bayes_risk, rows, verdicts = found.bayes_risk, found.rows(), found.verdicts()
-    floors = evidence.limits.floors if evidence else {}
+    floors = evidence.floors if evidence else {}
     loo = (loo_at_chosen(cell)[:, :2].ravel() for cell in (evidence.ladder if evidence else ()))
     return Judgement(
         name=dist.name,
@@ -79,7 +79,7 @@ def judge(
         ),
         outcome=overall(verdict.outcome for verdict in verdicts.values()),
         bayes_risk=bayes_risk,
-        conditions=FrozenMap(audit(dist)),
+        conditions=FrozenMap(evidence.conditions if evidence else audit(dist)),
         floors=tuple(Floor.of(k, g) for k, g in floors.items()),
         ladder=rows,
         loo_paths=tuple(zip(*(errors.tolist() for errors in loo), strict=True)),
@@ -91,4 +91,5 @@ def judge(
 
 def rows_of(evidence: Evidence) -> tuple[Rung, ...]:
     rows = [direct_row(c, evidence.rule.cap(c.n), evidence.limits) for c in evidence.ladder]
-    return (*rows, *map(far_row, evidence.far))
+    polled = {found.poll.n: found.k_star_above for found in evidence.polls}
+    return (*rows, *(far_row(bounds, polled.get(bounds.rung.n)) for bounds in evidence.far))

@@ -8,6 +8,7 @@ from typing import Any
 from verify.base import FrozenMap
 from verify.exact import inequalities
 from verify.exact.limits import Limits
+from verify.simulation.blind_spots import log_strip_mass
 from verify.simulation.curves import FIXED_KS, loo_at_chosen
 from verify.simulation.measurements import Cell
 from verify.simulation.plans import show_size
@@ -29,7 +30,8 @@ class Rung:
     floor: Estimate | None = None  # g(C_n)
     excess: Estimate | None = None  # the rule's risk above R*
     k_star: Estimate | None = None  # its mean
-    k_star_above: int | None = None  # what the far tier shows k* to exceed
+    k_star_above: int | None = None  # what the inequalities imply that k* exceeds
+    k_star_polled: int | None = None  # what a poll saw it exceed
     loo: Estimate | None = None  # L_n(k*)
     fixed: Mapping[str, Estimate] = field(default_factory=lambda: FrozenMap({}))  # R_n(k) - R*
     reason: str = ""  # why a classifier was not fitted
@@ -51,15 +53,19 @@ def direct_row(cell: Cell, cap: int, limits: Limits) -> Rung:
     )
 
 
-def far_row(found: Bounds) -> Rung:
+def far_row(found: Bounds, polled: int | None = None) -> Rung:
     """The adaptive risk is given as R_n(C_n), with Rogers and Wagner's bound in its error."""
     rung, limits = found.rung, found.limits
     if rung.status == "too costly":
         return _row(rung.n, found.cap, limits, "far", rung.status)
 
+    strip = math.exp(log_strip_mass(rung.n, found.k, found.dim, found.jumps))
+
     def excess(k: int, extra_error: float = 0.0) -> Estimate:
         g, bias = limits.floors[k], float(rung.bias[:, k - 1].mean())
-        return Estimate(g.value + bias, g.error + rung.error(k) + extra_error, "far", g.resolved)
+        return Estimate(
+            g.value + bias, g.error + rung.error(k) + strip + extra_error, "far", g.resolved
+        )
 
     choice = math.exp(min(0, inequalities.log_rogers_wagner(found.log_n, found.cap)))
     unmeasured = limits.floors[found.k].value if found.cap > found.k else 0.0
@@ -71,6 +77,7 @@ def far_row(found: Bounds) -> Rung:
         rung.status,
         excess=excess(found.k, choice + unmeasured),
         k_star_above=found.largest_escaped() or None,
+        k_star_polled=polled,
         fixed=FrozenMap({str(k): excess(k) for k in FIXED_KS}),
     )
 

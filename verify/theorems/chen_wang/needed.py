@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
-from verify.exact.limits import Limits
 from verify.rules.caps import Cap
 from verify.statistics.estimate import Estimate
 from verify.theorems.chen_wang.ladder import Rung
@@ -27,13 +26,13 @@ class DataNeeded:
         return f"Within {100 * self.tolerance:g}% of R*: {self.text}"
 
 
-def floor_model(limits: Limits, cap: Cap, classes: int) -> FloorModel | None:
+def floor_model(floors: dict[int, Estimate], cap: Cap, classes: int) -> FloorModel | None:
     """g(C_n) at any n, with log g interpolated between the k at which it is known."""
 
     def log_voters(k: int) -> float:
         return math.log(k - (classes == 2 and k % 2 == 0))  # R(2m) = R(2m - 1)
 
-    known = {log_voters(k): g.log_value for k, g in limits.floors.items()}
+    known = {log_voters(k): g.log_value for k, g in floors.items()}
     if not np.isfinite(list(known.values())).all():
         return None
     curve = PchipInterpolator(list(known), list(known.values()), extrapolate=False)

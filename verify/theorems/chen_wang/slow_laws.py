@@ -74,7 +74,7 @@ def slowest_laws(tries: int, seed: int = 0, effort: str = "standard") -> Search:
 
 def slowness(dist: Distribution, k: int, seed: int) -> Estimate:
     """g(k) / R*."""
-    exact = ExactTier(dist, seed)
+    exact = ExactTier(dist, seed, k)
     gap, risk = exact.floors([k])[k], exact.risk()
     if risk.error >= risk.value:
         return Estimate(0.0, 1.0, "exact", resolved=False)

@@ -1,16 +1,19 @@
 """Rules and laws that are wrong on purpose."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from verify.base import Floats, Ints, Rng
+from verify.distributions.densities import Density
 from verify.distributions.distribution import Distribution
 from verify.neighbours.search import Index
-from verify.rules.paper import Rule
+from verify.rules.paper import Rule, largest_minimiser
+from verify.simulation.neighbourhoods import draw_neighbours
 from verify.theorems.claim import Experiment, Twin
 
 
@@ -18,7 +21,7 @@ from verify.theorems.claim import Experiment, Twin
 class WrongChoice(Rule):
     """Takes k* from the errors by some other means than equation (10)."""
 
-    pick: Callable[[Ints], Any] = np.argmin
+    pick: Callable[[Ints], Any] = field(default=np.argmin, repr=False)
 
     def choose(self, errors: NDArray[Any]) -> Any:
         return np.broadcast_to(np.clip(self.pick(errors), 1, errors.shape[-1]), errors.shape[:-1])
@@ -50,6 +53,14 @@ class LowestLabelWins(Rule):
         return errors
 
 
+class FirstVotersOnly(Rule):
+    def count_errors(
+        self, rows: Ints, neighbours: Ints, labels: Ints, classes: int, coins: Ints
+    ) -> Ints:
+        errors = super().count_errors(rows, neighbours, labels, classes, coins)
+        return errors[:, np.arange(neighbours.shape[1]).clip(max=19)]
+
+
 class Mislabelled(Distribution):
     def draw_labels(self, posterior: Floats, labellings: int, rng: Rng) -> NDArray[np.uint8]:
         least_likely = np.eye(self.n_classes)[posterior.argmin(axis=1)]
@@ -57,10 +68,10 @@ class Mislabelled(Distribution):
 
 
 class BlindIndex(Index):
-    """Gives the same first rows as everyone's neighbours."""
+    """Gives each point the neighbours of another."""
 
     def neighbours(self, k: int, queries: Floats | None = None) -> Ints:
-        return np.broadcast_to(np.arange(k), super().neighbours(k, queries).shape)
+        return np.roll(super().neighbours(k, queries), 1, axis=0)
 
 
 def with_rule(description: str, rule: Rule) -> Twin:
@@ -83,7 +94,31 @@ def cap_stuck_at(k: int) -> Twin:
     return with_rule(f"The cap stops at {k}", StuckCap(most=k))
 
 
-BOUNDED_K = (always(9), cap_stuck_at(50))
+def first_errors(k: int) -> Twin:
+    rule = WrongChoice(pick=lambda errors: largest_minimiser(errors[..., :k]))
+    return with_rule(f"k is chosen from the first {k} errors only", rule)
+
+
+def _anywhere(density: Density, x: Floats, *given: Any) -> tuple[Floats, NDArray[np.bool_]]:
+    _, k, _, rng, _ = given
+    return density.sample(len(x) * k, rng).reshape(len(x), k, -1), np.ones(len(x), bool)
+
+
+def _never_closer(density: Density, x: Floats, log_n: float, *given: Any) -> Any:
+    return draw_neighbours(density, x, min(log_n, math.log(10**4)), *given)
+
+
+BOUNDED_K = (
+    first_errors(100),
+    cap_stuck_at(2000),
+    with_rule("The stated cap stops at 100", Rule(lambda n: min(100, math.log(n) ** 0.9))),
+)
+RANDOM_NEIGHBOURS = Twin(
+    "The far neighbours are random points", lambda e: replace(e, sampler=_anywhere)
+)
+NEVER_CLOSER = Twin(
+    "Neighbours come no nearer after n = 10^4", lambda e: replace(e, sampler=_never_closer)
+)
 RESUBSTITUTION = with_rule("Each point votes for itself", Resubstitution())
 NOT_NEAREST = Twin("The neighbours are not the nearest", lambda e: replace(e, search=BlindIndex))
 ALL_TIED = constant_posterior("Both classes are equally likely", 0.5)

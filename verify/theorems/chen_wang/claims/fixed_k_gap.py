@@ -3,64 +3,54 @@
 import math
 
 from verify.distributions.distribution import CONDITIONS
+from verify.exact.limits import Limits
 from verify.simulation.curves import FIXED_KS
 from verify.simulation.measurements import Cell
-from verify.simulation.plans import show_size
-from verify.statistics.bounds import LEVEL
-from verify.statistics.verdicts import TierVerdict
-from verify.theorems.chen_wang import finite_forms as forms
+from verify.statistics.estimate import Estimate
 from verify.theorems.chen_wang import twins
 from verify.theorems.chen_wang.evidence import Evidence, gather
+from verify.theorems.chen_wang.finite_forms import FiniteForm
 from verify.theorems.chen_wang.implied import Bounds
 from verify.theorems.chen_wang.paired_risk import fixed_excess
+from verify.theorems.chen_wang.polling import DIRECT_LEVEL, POLL_LEVEL, Polled, leading
 from verify.theorems.claim import Claim
 
 _NEAR = 0.25
-_REACH = "every k <= {k} stays above R*"
-_FOUND = "k = 1, 3 and 5 are each within 25% of a floor above R*"
 
 
-def direct(evidence: Evidence) -> TierVerdict:
+def in_whole_samples(evidence: Evidence, cell: Cell, reach: int) -> bool:
+    limits = evidence.limits
+    return all(_near(fixed_excess(cell, k, limits), k, limits, DIRECT_LEVEL) for k in FIXED_KS)
+
+
+def in_a_poll(found: Polled) -> int:
+    """Beyond k = 5, the reach is how far the polled risk stays above R*."""
+    excess, missed = found.poll.excess, Estimate(0, math.exp(found.log_missed), "far")
+    ks = [k for k in FIXED_KS if k <= found.poll.cap]
+    if not all(_near(excess.at(k) + missed, k, found.limits, POLL_LEVEL) for k in ks):
+        return 0
+    return leading(excess.log_lower(POLL_LEVEL) > found.log_missed)
+
+
+def is_implied(bounds: Bounds, k: int) -> bool:
+    return bounds.log_bias < math.log(_NEAR) + bounds.limits.floors[k].log_lower
+
+
+def _near(excess: Estimate, k: int, limits: Limits, level: float) -> bool:
     """By two one-sided tests."""
-    ladder, limits = evidence.ladder, evidence.limits
-
-    def near_floor(cell: Cell, k: int) -> bool:
-        g, (low, high) = limits.floors[k].value, fixed_excess(cell, k, limits).bounds(LEVEL)
-        return max(g - low, high - g) < _NEAR * limits.floor_at_least(k)
-
-    where = f"At n = {show_size(ladder[-1].n)}"
-    for k in FIXED_KS:
-        if not limits.floor_at_least(k):
-            return forms.no_floor(k)
-        if not near_floor(ladder[-1], k):
-            excess, g = fixed_excess(ladder[-1], k, limits).value, limits.floors[k].value
-            return TierVerdict(
-                "inconclusive",
-                f"{where}, R_n({k}) - R* = {excess:.3g} is not shown to be within 25% of "
-                f"g({k}) = {g:.3g}. {forms.REMEDY}",
-            )
-    reach = forms.direct_reach(
-        _REACH, ladder, FIXED_KS[-1:], lambda cell, _: all(near_floor(cell, k) for k in FIXED_KS)
-    )
-    return TierVerdict("supported", f"{where}, {_FOUND}.", reach)
+    g, (low, high) = limits.floors[k], excess.bounds(level)
+    return max(g.value - low, high - g.value) < _NEAR * limits.floor_at_least(k)
 
 
-def far(top: Bounds) -> TierVerdict:
-    floors = top.limits.floors
-    for k in FIXED_KS:
-        if floors[k].log_value <= floors[k].log_error:
-            return forms.no_floor(k)
-    ks = (*FIXED_KS, *top.fixed_ks)
-    shown = [k for k in ks if top.log_bias < math.log(_NEAR) + floors[k].log_lower]
-    return forms.far_verdict(_REACH, top, set(FIXED_KS) <= set(shown), _FOUND, shown)
-
-
+FORM = FiniteForm(
+    "every k <= {k} stays above R*", in_whole_samples, in_a_poll, is_implied, max(FIXED_KS)
+)
 CLAIM = Claim(
     "fixed_k_gap",
     "No fixed k reaches the Bayes risk, (48) and (21)",
     needs=tuple(CONDITIONS),
     measure=gather,
-    test=forms.ByTier(direct, far, about_the_rule=False),
+    test=FORM,
     twins=(twins.ALL_TIED, twins.NO_OVERLAP),
     heading="fixed k stays above R*",
 )

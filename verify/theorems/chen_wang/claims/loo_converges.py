@@ -1,56 +1,48 @@
-"""(16). Finite form: P(|L_n(k*) - R*| >= g(K(n))) < 0.1."""
+"""(16). Finite form: |L_n(k*) - R*| < g(K(n)), in the polled sample, or in nine out of ten."""
 
 import math
 
 from verify.distributions.distribution import CONDITIONS
 from verify.simulation.curves import loo_at_chosen
 from verify.simulation.measurements import Cell
-from verify.simulation.plans import show_size
-from verify.statistics.bounds import share_bounds
-from verify.statistics.verdicts import TierVerdict
-from verify.theorems.chen_wang import finite_forms as forms
+from verify.statistics.bounds import clustered_share_at_most
 from verify.theorems.chen_wang import twins
 from verify.theorems.chen_wang.evidence import Evidence, gather
-from verify.theorems.chen_wang.implied import RARE, Bounds, k_to_beat, show_chance
+from verify.theorems.chen_wang.finite_forms import FiniteForm
+from verify.theorems.chen_wang.implied import RARE, Bounds
+from verify.theorems.chen_wang.polling import DIRECT_LEVEL, POLL_LEVEL, Polled
 from verify.theorems.claim import Claim
 
-_REACH = "L_n(k*) is within g({k}) of R*"
+
+def in_whole_samples(evidence: Evidence, cell: Cell, k: int) -> bool:
+    bayes = evidence.limits.bayes_risk
+    near = abs(loo_at_chosen(cell) - bayes.value) + bayes.error < evidence.limits.floor_at_least(k)
+    return clustered_share_at_most(~near, DIRECT_LEVEL) < RARE
 
 
-def direct(evidence: Evidence) -> TierVerdict:
-    top, limits = evidence.ladder[-1], evidence.limits
+def in_a_poll(found: Polled) -> int:
+    """L_n(k*) is the least L_n(k): at most that of the cap, and at least the least of them all.
 
-    def chance(cell: Cell, k: int) -> float:
-        bayes = limits.bayes_risk
-        near = abs(loo_at_chosen(cell) - bayes.value) + bayes.error < limits.floor_at_least(k)
-        return share_bounds(~near)[1]
-
-    K = k_to_beat(top.n, evidence.rule.cap(top.n))
-    if not limits.floor_at_least(K):
-        return forms.no_floor(K)
-    event = f"P(|L_n(k*) - R*| >= g({K}))"
-    found = f"At n = {show_size(top.n)}, {event} is at most {chance(top, K):.2g}"
-    if not chance(top, K) < RARE:
-        return TierVerdict("inconclusive", f"{found}, and it must be below {RARE}. {forms.REMEDY}")
-    ks = [k for k in limits.floors if k >= K]
-    reach = forms.direct_reach(_REACH, evidence.ladder, ks, lambda cell, k: chance(cell, k) < RARE)
-    return TierVerdict("supported", f"{found}.", reach)
+    The Bayes classifier's errors are n independent terms with mean R*, and what is missed covers
+    their noise.
+    """
+    curve = found.poll.above_bayes
+    above, below = curve.log_upper(POLL_LEVEL)[-1], (-curve).log_upper(POLL_LEVEL).max()
+    return found.largest_floor_above(max(above, below))
 
 
-def far(top: Bounds) -> TierVerdict:
+def is_implied(bounds: Bounds, k: int) -> bool:
     """By McDiarmid's inequality."""
-    shown = [k for k in top.fixed_ks if top.log_chance_of_stray_loo(k) < math.log(RARE)]
-    chance = show_chance(top.log_chance_of_stray_loo(top.K))
-    found = f"P(|L_n(k*) - R*| >= g({top.K})) is below {chance}"
-    return forms.far_verdict(_REACH, top, top.K in shown, found, shown)
+    return bounds.log_chance_of_stray_loo(k) < math.log(RARE)
 
 
+FORM = FiniteForm("L_n(k*) is within g({k}) of R*", in_whole_samples, in_a_poll, is_implied)
 CLAIM = Claim(
     "loo_converges",
     "The leave-one-out error at k* goes to the Bayes risk, (16)",
     needs=tuple(CONDITIONS),
     measure=gather,
-    test=forms.ByTier(direct, far),
+    test=FORM,
     twins=twins.BOUNDED_K,
     heading="L_n(k*) → R*",
 )
