@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from verify import Estimate
-from verify.statistics.bounds import chernoff_p, rejections, share_bounds
+from verify.statistics.bounds import chernoff_p, clustered_share_at_most, rejections, share_bounds
 from verify.statistics.estimate import power_law
 from verify.statistics.verdicts import TierVerdict, Verdict, overall
 
@@ -72,3 +72,15 @@ def test_a_fitted_rate_covers_the_true_slope_when_sets_are_correlated():
     assert stats.binomtest(misses, 200, 0.01, alternative="greater").pvalue > 0.01
     assert np.median([rate.error for rate in rates]) < 0.1
     assert power_law(dict.fromkeys(n, Estimate(0, 0, "direct"))) is None
+
+
+def test_events_that_crowd_into_one_row_count_for_less():
+    spread, crowded = np.zeros((2, 8, 64), bool)
+    spread[:, :4] = crowded[0, :32] = True
+    assert clustered_share_at_most(crowded, 0.01) > 2 * clustered_share_at_most(spread, 0.01)
+    # With no event, 512 trials count as 512 / (1 + 0.1 * 63).
+    assert clustered_share_at_most(spread & False, 0.01) == pytest.approx(1 - 0.01 ** (7.3 / 512))
+
+
+def test_bounds_allow_for_bias():
+    assert Estimate(1, 0.25, "exact").bounds(0.01) == (0.75, 1.25)
