@@ -34,6 +34,18 @@ def is_nightly(config):
     return config.getoption("hypothesis_profile") == "nightly"
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_cmdline_main(config):
+    """The whole suite takes two processes. One runs every claim, so each law is checked once."""
+    option = config.option
+    if config.args_source == config.ArgsSource.TESTPATHS and hasattr(option, "numprocesses"):
+        if hasattr(config, "workerinput"):
+            option.loadgroup = True
+        elif option.numprocesses is None and not option.usepdb:
+            option.numprocesses, option.dist = 2, "loadgroup"
+    return (yield)
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config):
     if config.option.hypothesis_seed is None:
@@ -45,7 +57,11 @@ def pytest_report_header(config):
     return f"seed: {config.option.hypothesis_seed}"
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if "record_verdict" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("claims"))
     if not is_nightly(config):
         long_runs = [item for item in items if item.get_closest_marker("nightly")]
         config.hook.pytest_deselected(items=long_runs)

@@ -3,7 +3,7 @@
 import pytest
 
 from properties.common import for_laws
-from verify.simulation.tier_agreement import compare_tiers
+from properties.tier_agreement import compare_tiers
 
 
 def assert_agree(law, n, seed, compared):

@@ -1,5 +1,6 @@
 """The harness can fail, and does not fail for nothing."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from verify import Distribution, Rule, catalogue, check, strategies
 from verify.neighbours import votes
 from verify.simulation import close_votes, curves, neighbourhoods
 from verify.simulation.plans import Plan
-from verify.theorems.chen_wang import lemmas, twins
+from verify.theorems.chen_wang import lemmas, other_rules, twins
 from verify.theorems.chen_wang.claims import CLAIMS, k_diverges, loo_converges, risk_converges
 from verify.theorems.chen_wang.evidence import Evidence, climb, exact_limits
 from verify.theorems.chen_wang.exact_checks import CHECKS
@@ -95,6 +96,24 @@ def test_labels_that_are_not_weighted_back_are_caught(monkeypatch):
     assert "labels" in failed(check(LECTURE, effort="quick"))
 
 
+def test_a_change_that_a_poll_would_not_see_gets_no_poll():
+    class CutOff(Rule):
+        def choose_k(self, sample):
+            return np.minimum(super().choose_k(sample), 9)
+
+    result = check(LECTURE, CutOff(), effort="quick")
+    assert {rung.tier for rung in result.ladder} == {"direct"}
+    assert result.verdicts["risk_converges"].outcome != "supported"
+
+
+def test_a_cap_far_above_the_stated_one_is_caught():
+    class Wide(Rule):
+        def largest_k(self, n):
+            return math.isqrt(n)
+
+    assert failed(check(LECTURE, Wide(), effort="quick")) == {"cap"}
+
+
 def test_a_cap_that_sticks_beyond_the_direct_ladder_is_caught():
     assert failed(check(LECTURE, twins.StuckCap(most=50), effort="quick")) == {"cap"}
 
@@ -128,7 +147,7 @@ def lemma(number, law):
     ("claim", "twin"),
     [
         pytest.param(claim, twin, id=f"{claim.name}: {twin.description}")
-        for claim in (*CLAIMS.values(), *lemmas.LEMMAS)
+        for claim in (*CLAIMS.values(), *lemmas.LEMMAS, *other_rules.claims_at(0.01))
         for twin in claim.twins
     ],
 )
@@ -138,7 +157,9 @@ def test_no_claim_supports_its_false_twin(claim, twin):
 
 
 def test_every_claim_has_a_twin():
-    assert all(claim.twins for claim in (*CLAIMS.values(), *lemmas.LEMMAS))
+    assert all(
+        claim.twins for claim in (*CLAIMS.values(), *lemmas.LEMMAS, *other_rules.claims_at(0.01))
+    )
 
 
 def test_lemma_4_is_no_pass_where_its_bound_exceeds_n():

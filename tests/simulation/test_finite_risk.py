@@ -3,12 +3,12 @@ import pytest
 from scipy import special, stats
 from scipy.spatial import KDTree
 
+from properties.tier_agreement import compare_tiers
 from verify import Distribution, InputError, catalogue, finite_risk, limit_risk
 from verify.exact import mixed_vote
 from verify.exact.limits import ExactTier
 from verify.simulation import far, neighbourhoods, pairing
 from verify.simulation.plans import plan_for, sample_size, show_size
-from verify.simulation.tier_agreement import compare_tiers
 
 LOGISTIC = Distribution.from_posterior(
     stats.multivariate_normal(np.zeros(5)), lambda x: special.expit(2 * x[:, 0])

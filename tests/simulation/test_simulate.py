@@ -1,6 +1,7 @@
 """`simulate`: the right table, error bars that cover, and every way of showing it."""
 
 import math
+import threading
 from functools import cache
 
 import numpy as np
@@ -200,3 +201,26 @@ def test_a_rule_that_cannot_be_fitted_leaves_the_rest():
 def test_bad_input_is_named(arguments, message):
     with pytest.raises(InputError, match=message):
         simulate(**{"laws": "lecture", "rules": RULES, "sizes": 50} | arguments)
+
+
+class Remembers(rules.ChoiceOfK):
+    def largest_k(self, n):
+        return 1
+
+    def choose_k(self, sample):
+        self.thread = threading.current_thread()
+        with pytest.raises(ValueError, match="read-only"):
+            sample.x[0] = 0
+        return 1
+
+
+def test_a_users_rule_runs_on_one_thread_and_cannot_spoil_the_points():
+    found = simulate("lecture", {"mine": (rule := Remembers()), "1": RULES["1"]}, 1000)
+    assert found.excess("lecture", "mine", 1000) == found.excess("lecture", "1", 1000)
+    assert rule.thread is threading.main_thread()
+
+
+def test_a_crash_of_the_harness_is_not_blamed_on_the_rule(monkeypatch):
+    monkeypatch.setattr(sample.votes, "weighted_winners", None)
+    with pytest.raises(TypeError):
+        simulate("lecture", RULES, 50)

@@ -17,8 +17,11 @@ _NOT_THEIRS = (
 
 
 @contextmanager
-def blame(what: str) -> Iterator[None]:
-    """Raise whatever goes wrong inside as an InputError that names `what` and the line."""
+def blame(what: str, or_ours: bool = False) -> Iterator[None]:
+    """Raise whatever goes wrong inside as an InputError that names `what` and the line.
+
+    With `or_ours`, the harness runs inside too, and an error with no line of theirs is a crash.
+    """
     try:
         yield
     except (Exception, SystemExit) as error:
@@ -30,6 +33,8 @@ def blame(what: str) -> Iterator[None]:
         where = _line(*theirs[-1]) if theirs else ""
         if isinstance(error, InputError):
             raise type(error)(f"{error}{where * (where not in str(error))}") from error.__cause__
+        if or_ours and not theirs:
+            raise
         raise InputError(f"{what} raised {type(error).__name__}: {error}{where}") from error
 
 

@@ -42,6 +42,7 @@ class _CrossValidated(ChoiceOfK):
     grid: Grid
     folds: int
     distance: str
+    thread_safe = True
 
     def __repr__(self) -> str:
         return f"cross_validated(folds={self.folds})"

@@ -24,6 +24,7 @@ class Learner(ABC):
 
     distance: str = "euclidean"
     fits_each_labelling: ClassVar[bool] = False  # a run then draws one for each set of points
+    thread_safe: ClassVar[bool] = False  # whether it may answer two samples at once
 
     def __str__(self) -> str:
         """Without an address in memory, which would make two equal results differ."""
@@ -40,6 +41,8 @@ class Learner(ABC):
 
 class Weighting(Learner):
     """A vote in which the i-th nearest neighbour has the i-th weight."""
+
+    thread_safe = True
 
     @abstractmethod
     def weights(self, n: int, dim: int) -> ArrayLike:

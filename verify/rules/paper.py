@@ -20,6 +20,7 @@ class Rule(ChoiceOfK):
 
     cap: Cap = Cap.log_power()  # noqa: RUF009 (a Cap is frozen)
     distance: str = "euclidean"
+    thread_safe = True
 
     def __init__(self, cap: CapLike = None, distance: str = "euclidean") -> None:
         object.__setattr__(self, "cap", cap)

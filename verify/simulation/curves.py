@@ -24,7 +24,8 @@ def paired_ks(cap: int, classes: int) -> int:
 def curves(rule: Rule, trial: Trial) -> dict[str, Any]:
     """Arrays over the labellings, and then over k = 1, 2, ..."""
     sample, errors = trial.sample, rule.errors(trial.sample)
-    k, paired = max(errors.shape[1], *FIXED_KS), paired_ks(errors.shape[1], sample.classes)
+    k = max(errors.shape[1], *FIXED_KS)
+    paired = paired_ks(min(k, rule.cap(sample.n)), sample.classes)
     voters = sample.nearest(k, rule.distance)
     excess, (expected, limit) = sample.shared(
         ("risks", rule.distance),
@@ -36,7 +37,7 @@ def curves(rule: Rule, trial: Trial) -> dict[str, Any]:
     )
     return {
         "errors": errors,  # n L_n(k)
-        "k": np.broadcast_to(rule.choose_k(sample), len(errors)),
+        "k": rule.choose(errors),
         "excess": excess[:, :k],  # of k-NN over R*, at the test points
         "expected": expected[:paired],  # its mean given the points, for the first few k
         "limit": limit[:paired],  # the limit of that as n grows, at the same test points

@@ -98,7 +98,8 @@ def measure_rules(
     cells: dict[str, Cell] = {}
     done, wanted, shown = 0, _FIRST_SETS, 0.0
     with threads_for(n, threads) as pool:
-        mapper = map if one_by_one or n < _THREADS_FROM else pool.map
+        side_by_side = n >= _THREADS_FROM and all(rule.thread_safe for rule in rules.values())
+        mapper = pool.map if side_by_side else map
         while done < wanted and not late(done):
             more = draws.measure(rules, score, range(done, wanted), mapper, stop=late)
             cells = {name: cells[name] + new if cells else new for name, (new,) in more.items()}

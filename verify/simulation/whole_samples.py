@@ -92,6 +92,7 @@ class Draws:
         labels = dist.draw_labels(posterior, self.labellings, rng)
         tests = self.quadrature.draw(self.test_points, rng)
         losses = weighted_regret(tests)
+        x.flags.writeable = tests.x.flags.writeable = False  # or one rule could spoil the next
         for n in self.sizes:
             sample = Sample(x[:n], labels[:n], dist.n_classes, tests.x, int(rng.integers(2**63)))
             yield Trial(sample, dist, posterior[:n], tests, losses, number)
@@ -105,7 +106,7 @@ class Draws:
     @contextmanager
     def _noting_refusal(self, name: str, n: int) -> Iterator[None]:
         try:
-            with blame(f"The rule {name!r}"):
+            with blame(f"The rule {name!r}", or_ours=True):
                 yield
         except NotFitted as error:
             self._refused.setdefault((name, n), str(error))

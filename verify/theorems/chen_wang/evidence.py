@@ -84,7 +84,7 @@ def gather(experiment: Experiment, polls: bool = True) -> Evidence:
         sizes = [plan.direct[-1], *(drawn[-1:] if deciding and not deciding.poll.drawn else [])]
         others = pool.map(
             lambda n: polling.polled(experiment, exact, n, polling.FEW_MEMBERS, limits, jumps),
-            [n for n in sizes if deciding and rule.cap(n) <= _LONGEST_COMPARED],
+            [n for n in sizes if deciding and rule.largest_k(n) <= _LONGEST_COMPARED],
         )
         other_polls = tuple(filter(None, others))
         return replace(evidence, deciding=deciding, other_polls=other_polls, probes=probes.result())

@@ -3,7 +3,7 @@
 from importlib.metadata import version
 from typing import Any
 
-from verify.base import FrozenMap, InputError, whole_number
+from verify.base import FrozenMap, InputError, positive_number, whole_number
 from verify.distributions.audit import audit
 from verify.distributions.distribution import Distribution, require_distribution
 from verify.rules.caps import Cap, CapLike
@@ -39,14 +39,15 @@ def judge(
 ) -> Judgement:
     """Validate, audit, measure and judge. The result does not depend on `threads`."""
     plan = plan_for(effort, require_distribution(dist).dim, up_to)
-    seed = whole_number("seed", seed, 0)
+    seed, tolerance = whole_number("seed", seed, 0), positive_number("tolerance", tolerance)
     if rule is None or (isinstance(rule, Cap) and cap is None):
         rule = Rule(rule or cap, distance or "euclidean")
     elif cap is not None or distance is not None:
         raise InputError("cap and distance belong to the paper's rule. Drop them, or drop `rule`.")
     rule, evidence, floor = as_rule(rule), None, None
-    if isinstance(rule, Rule):
-        evidence = gather(Experiment(dist, plan, seed, rule, threads, progress))
+    experiment = Experiment(dist, plan, seed, rule, threads, progress)
+    if _can_be_polled(rule):
+        evidence = gather(experiment)
         bayes_risk, rows = evidence.limits.bayes_risk, rows_of(evidence)
         verdicts = {name: claim.verdict(evidence) for name, claim in CLAIMS.items()}
         floor = floor_model(evidence.floors, rule.cap, dist.n_classes)
@@ -56,10 +57,9 @@ def judge(
             f"Use at most {show_size(plan_for('thorough', dist.dim).direct[-1])}."
         )
     else:
-        found = other_rules.measure(
-            rule, tolerance, Experiment(dist, plan, seed, progress=progress)
-        )
-        bayes_risk, rows, verdicts = found.bayes_risk, found.rows(), found.verdicts()
+        found = other_rules.measure(experiment, tolerance)
+        bayes_risk, verdicts = found.bayes_risk, found.verdicts()
+        rows = tuple(map(found.row, found.ladder))
     floors = evidence.floors if evidence else {}
     loo = (loo_at_chosen(cell)[:, :2].ravel() for cell in (evidence.ladder if evidence else ()))
     return Judgement(
@@ -87,6 +87,12 @@ def judge(
         verdicts=FrozenMap(verdicts),
         data_needed=tuple(data_needed(rows, bayes_risk, t, dist.dim, floor) for t in TOLERANCES),
     )
+
+
+def _can_be_polled(rule: Any) -> bool:
+    """A poll runs the three steps of a `Rule`, and would not see a change to anything else."""
+    others = ("answer", "choose_k", "errors")
+    return all(getattr(type(rule), name, None) is getattr(Rule, name) for name in others)
 
 
 def rows_of(evidence: Evidence) -> tuple[Rung, ...]:

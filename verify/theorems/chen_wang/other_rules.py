@@ -1,11 +1,14 @@
 """What whole samples can say of any other rule. No limit is stated: they cannot show one."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
-from verify.base import InputError, positive_number
+from verify.base import InputError
 from verify.exact.limits import ExactTier
-from verify.rules import Learner
+from verify.rules import knn
+from verify.rules.paper import Rule
 from verify.simulation.grid import excess_of
 from verify.simulation.measurements import Cell
 from verify.simulation.plans import show_size
@@ -14,7 +17,8 @@ from verify.statistics.bounds import LEVEL, share_bounds
 from verify.statistics.estimate import Estimate
 from verify.statistics.verdicts import TierVerdict, Verdict, outcome_of
 from verify.theorems.chen_wang.ladder import Rung, mean_k
-from verify.theorems.claim import Experiment
+from verify.theorems.chen_wang.twins import with_rule
+from verify.theorems.claim import Claim, Experiment
 
 _LOOKS = (16, 64)  # point sets. The second is taken if the first settles nothing
 _LEVEL = LEVEL / len(_LOOKS)
@@ -28,71 +32,47 @@ class Measured:
     tolerance: float
     ladder: list[Cell]
 
-    def rows(self) -> tuple[Rung, ...]:
-        def row(cell: Cell) -> Rung:
-            at = Rung(show_size(cell.n), math.log10(cell.n), "direct", "simulated")
-            if cell.not_fitted:
-                return replace(at, status="not fitted", reason=cell.not_fitted)
-            k = mean_k(cell) if cell["k"].any() else None
-            return replace(at, excess=self._excess(cell), k_star=k)
-
-        return tuple(map(row, self.ladder))
-
-    def verdicts(self) -> dict[str, Verdict]:
-        near = f"The risk is within {100 * self.tolerance:g}% of R*"
-        tests = {"risk_converges": (f"{near} at the largest n", self._risk_is_near)}
-        if any(not cell.not_fitted and cell["k"].any() for cell in self.ladder):
-            tests = {"k_diverges": ("Its k still grows at the largest n", self._k_grows)} | tests
-        found = {}
-        for name, (statement, test) in tests.items():
-            refused = [show_size(cell.n) for cell in self.ladder[-2:] if cell.not_fitted]
-            reason = (
-                f"It was not fitted at n = {' and '.join(refused)}, and the top two are needed."
-            )
-            tier = TierVerdict("inconclusive", reason) if refused else test(*self.ladder[-2:])
-            found[name] = replace(Verdict.of_tiers({"direct": tier}), statement=statement)
-        return found
-
-    def _risk_is_near(self, below: Cell, top: Cell) -> TierVerdict:
-        excess, share = self._excess(top), f"{100 * self.tolerance:g}% of R*"
-        over, n = excess - self.tolerance * self.bayes_risk, show_size(top.n)
-        found = f"At n = {n} the risk is {excess.value:.3g} above R*"
-        if over.bounds(_LEVEL)[1] < 0:
-            return TierVerdict("supported", f"{found}, and is shown to be within {share}.")
-        if over.bounds(_FALSE_ALARMS)[0] <= 0:
-            return TierVerdict("inconclusive", f"{found}, too near {share} to say on which side.")
-        found, span = (
-            f"{found}, which is more than {share}",
-            f"from n = {show_size(below.n)} to {n}",
-        )
-        left = excess - _STALLED * self._excess(below)
-        # Its k may rest for a while, as C_n does, and then rise again.
-        resting = any(map(self._rises, self.ladder, self.ladder[1:]))
-        if left.bounds(_FALSE_ALARMS)[0] > 0 and not resting:
-            fall = f"{span} that excess fell by less than a tenth"
-            return TierVerdict("contradicted", f"{found}, and it has stopped falling: {fall}.")
-        return TierVerdict("inconclusive", f"{found}. It is not shown to have stopped {span}.")
-
-    def _k_grows(self, below: Cell, top: Cell) -> TierVerdict:
-        grows, span = self._rises(below, top), f"n = {show_size(below.n)} to {show_size(top.n)}"
-        count = f"{(top['k'] > below['k']).sum()} of {top.point_sets} samples"
-        seen = "is" if grows else "is not"
-        reason = f"From {span} its k rose in {count}, so it {seen} shown to rise in most."
-        return TierVerdict(outcome_of(grows), reason)
-
-    def _rises(self, below: Cell, top: Cell) -> bool:
-        if below.not_fitted or top.not_fitted:
-            return False
-        return share_bounds((top["k"] > below["k"]) & (below["k"] > 0), _LEVEL)[0] > 0.5
-
-    def _excess(self, cell: Cell) -> Estimate:
+    def excess(self, cell: Cell) -> Estimate:
         return excess_of(cell, 1, self.bayes_risk.value)
 
+    def row(self, cell: Cell) -> Rung:
+        at = Rung(show_size(cell.n), math.log10(cell.n), "direct", "simulated")
+        if cell.not_fitted:
+            return replace(at, status="not fitted", reason=cell.not_fitted)
+        return replace(at, excess=self.excess(cell), k_star=mean_k(cell) if _has_k(cell) else None)
 
-def measure(rule: Learner, tolerance: float, experiment: Experiment) -> Measured:
+    def verdicts(self) -> dict[str, Verdict]:
+        """On the claims that apply: the first is only for a rule that chooses a k."""
+        claims = claims_at(self.tolerance)[not any(map(_has_k, self.ladder)) :]
+        return {claim.name: claim.verdict(self) for claim in claims}
+
+
+def claims_at(tolerance: float) -> tuple[Claim[Measured], ...]:
+    measured = partial(measure, tolerance=tolerance)
+    return (
+        Claim(
+            "k_diverges",
+            "Its k still grows at the largest n",
+            (),
+            measured,
+            partial(_on_top_two, _k_grows),
+            (with_rule("k stops at 3", Rule(lambda n: 3)),),
+        ),
+        Claim(
+            "risk_converges",
+            f"The risk is within {100 * tolerance:g}% of R* at the largest n",
+            (),
+            measured,
+            partial(_on_top_two, _risk_is_near),
+            (with_rule("k is always 15", knn(15)),),
+        ),
+    )
+
+
+def measure(experiment: Experiment, tolerance: float) -> Measured:
     """The rule's excess risk and its k, up the direct ladder, with one labelling of each set."""
-    positive_number("tolerance", tolerance)
-    plan, exact = experiment.plan, ExactTier(experiment.dist, experiment.seed)
+    rule, plan = experiment.rule, experiment.plan
+    exact = ExactTier(experiment.dist, experiment.seed)
     draws = Draws(exact.quadrature, plan.direct, 1, 2 * plan.test_points, experiment.seed)
 
     def ladder(sets: range) -> list[Cell]:
@@ -108,3 +88,46 @@ def measure(rule: Learner, tolerance: float, experiment: Experiment) -> Measured
         more = zip(found.ladder, ladder(range(*_LOOKS)), strict=True)
         found = replace(found, ladder=[first + second for first, second in more])
     return found
+
+
+def _on_top_two(test: Callable[[Measured, Cell, Cell], TierVerdict], found: Measured) -> Verdict:
+    refused = " and ".join(show_size(cell.n) for cell in found.ladder[-2:] if cell.not_fitted)
+    reason = f"It was not fitted at n = {refused}, and the top two sizes are needed."
+    tier = TierVerdict("inconclusive", reason) if refused else test(found, *found.ladder[-2:])
+    return Verdict.of_tiers({"direct": tier})
+
+
+def _risk_is_near(found: Measured, below: Cell, top: Cell) -> TierVerdict:
+    excess, share = found.excess(top), f"{100 * found.tolerance:g}% of R*"
+    over, n = excess - found.tolerance * found.bayes_risk, show_size(top.n)
+    said = f"At n = {n} the risk is {excess.value:.3g} above R*"
+    if over.bounds(_LEVEL)[1] < 0:
+        return TierVerdict("supported", f"{said}, and is shown to be within {share}.")
+    if over.bounds(_FALSE_ALARMS)[0] <= 0:
+        return TierVerdict("inconclusive", f"{said}, too near {share} to say on which side.")
+    said, span = f"{said}, which is more than {share}", f"from n = {show_size(below.n)} to {n}"
+    left = excess - _STALLED * found.excess(below)
+    # Its k may rest for a while, as C_n does, and then rise again.
+    resting = any(map(_rises, found.ladder, found.ladder[1:]))
+    if left.bounds(_FALSE_ALARMS)[0] > 0 and not resting:
+        fall = f"{span} that excess fell by less than a tenth"
+        return TierVerdict("contradicted", f"{said}, and it has stopped falling: {fall}.")
+    return TierVerdict("inconclusive", f"{said}. It is not shown to have stopped falling {span}.")
+
+
+def _k_grows(found: Measured, below: Cell, top: Cell) -> TierVerdict:
+    grows, span = _rises(below, top), f"n = {show_size(below.n)} to {show_size(top.n)}"
+    count = f"{(top['k'] > below['k']).sum()} of {top.point_sets} samples"
+    seen = "is" if grows else "is not"
+    reason = f"From {span} its k rose in {count}, so it {seen} shown to rise in most."
+    return TierVerdict(outcome_of(grows), reason)
+
+
+def _rises(below: Cell, top: Cell) -> bool:
+    if not (_has_k(below) and _has_k(top)):
+        return False
+    return share_bounds((top["k"] > below["k"]) & (below["k"] > 0), _LEVEL)[0] > 0.5
+
+
+def _has_k(cell: Cell) -> bool:
+    return not cell.not_fitted and bool(cell["k"].any())

@@ -70,7 +70,8 @@ def deciding_poll(
 ) -> Polled | None:
     """On the first rung, in the plan's order, at which the exact tier foresees a clear answer."""
     plan = experiment.plan
-    rungs = {b.rung.n: b for b in far if b.rung.status != "too costly" and b.cap <= _LONGEST}
+    short = (b for b in far if max(b.cap, experiment.rule.largest_k(b.rung.n)) <= _LONGEST)
+    rungs = {b.rung.n: b for b in short if b.rung.status != "too costly"}
     order = sorted(rungs, key=lambda n: (n < plan.polled, abs(math.log(n) - math.log(plan.polled))))
     pool = exact.finer.draw(2**13, stream(experiment.seed, "foresight"))
 

@@ -74,7 +74,7 @@ class BlindIndex(Index):
         return np.roll(super().neighbours(k, queries), 1, axis=0)
 
 
-def with_rule(description: str, rule: Rule) -> Twin:
+def with_rule(description: str, rule: Any) -> Twin:
     return Twin(description, lambda experiment: replace(experiment, rule=rule))
 
 
