@@ -21,6 +21,7 @@ CALLS = [
     "finite_risk(lecture, 10**6, 13)",
     "finite_risk(lecture, 10**100, 101)",
     "finite_risk(twonorm, 10**30, 9)",
+    "simulate(ripley, [rules.knn(9), rules.adaptive()], 10**5)",
     "adaptive_k(*lecture.sample(10**6, 0))",
     "audit(lecture)",
     "audit(waveform)",
@@ -40,6 +41,7 @@ COMMANDS = [
     "caps lecture",
     "lemmas lecture",
     "faults lecture",
+    "compare ripley --rule 'knn(9)' --rule cross_validated --n 50 --n 1000",
 ]
 LONG_COMMANDS = ["report --out out", "check lecture --effort thorough"]
 LARGEST = "import verify; verify.loo_errors(*verify.catalogue['lecture'].sample(10**7, 0), 13)"

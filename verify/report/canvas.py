@@ -64,7 +64,7 @@ def as_svg(figure: Figure) -> str:
     text = io.StringIO()
     with matplotlib.rc_context(_STYLE):
         figure.savefig(text, format="svg", metadata={"Date": None, "Creator": MARK})
-    return text.getvalue()
+    return " ".join(text.getvalue().split())  # a page holds many, so spare the indentation
 
 
 def n_axis(axes: Axes, rungs: Sequence[Rung]) -> None:
