@@ -46,9 +46,9 @@ class Evidence:
 
     @property
     def floors(self) -> dict[int, Estimate]:
-        """Every g(k) that was used."""
-        used = [b.limits.floors for b in self.far] + [p.limits.floors for p in self.polls]
-        return dict(sorted(ChainMap(self.limits.floors, *used).items()))
+        """Those of both ladders."""
+        far = (bounds.limits.floors for bounds in self.far)
+        return dict(sorted(ChainMap(self.limits.floors, *far).items()))
 
     @property
     def polls(self) -> list[Polled]:

@@ -60,7 +60,8 @@ def judge(
         found = other_rules.measure(experiment, tolerance)
         bayes_risk, verdicts = found.bayes_risk, found.verdicts()
         rows = tuple(map(found.row, found.ladder))
-    floors = evidence.floors if evidence else {}
+    polled = evidence.deciding.limits.floors if evidence and evidence.deciding else {}
+    floors = sorted((polled | evidence.floors).items()) if evidence else []
     loo = (loo_at_chosen(cell)[:, :2].ravel() for cell in (evidence.ladder if evidence else ()))
     return Judgement(
         name=dist.name,
@@ -80,7 +81,7 @@ def judge(
         outcome=overall(verdict.outcome for verdict in verdicts.values()),
         bayes_risk=bayes_risk,
         conditions=FrozenMap(evidence.conditions if evidence else audit(dist)),
-        floors=tuple(Floor.of(k, g) for k, g in floors.items()),
+        floors=tuple(Floor.of(k, g) for k, g in floors),
         ladder=rows,
         loo_paths=tuple(zip(*(errors.tolist() for errors in loo), strict=True)),
         exact_checks=FrozenMap(evidence.exact_checks if evidence else {}),
