@@ -55,3 +55,9 @@ def test_a_pipeline_with_a_data_frame_and_string_labels_survives_pickling():
     assert restored[-1].k_ == plain.k_
     decided = abs(plain.predict_proba(scaled)[:, 0] - 0.5) > 0.01
     assert (restored.predict(frame) == names[plain.predict(scaled)])[decided].all()
+
+
+def test_a_random_state_is_taken_as_a_seed():
+    X, y = np.arange(6)[:, None], [0, 0, 0, 1, 1, 1]
+    model = AdaptiveKNNClassifier(random_state=np.random.RandomState(0)).fit(X, y)
+    assert model.predict([[0], [5]]).tolist() == [0, 1]
