@@ -60,7 +60,9 @@ def within_level(verdicts):
 def test_on_measurements_with_a_known_law(claim):
     rng = np.random.default_rng(0)
     assert within_level([claim(rng, 1.0) for _ in range(1000)])
-    assert all(claim(rng, 0.01).outcome == "supported" for _ in range(20))
+    # 512 labellings count as 70 trials at most, so an event must be far rarer than 0.1 to show it.
+    edge = 0.01 if claim in (of_k, of_loo) else 0.2
+    assert all(claim(rng, edge).outcome == "supported" for _ in range(20))
 
 
 def test_ignoring_the_noise_would_break_the_level(monkeypatch):
