@@ -41,7 +41,7 @@ def fingerprint(folder):
 @pytest.mark.parametrize(
     ("file", "text"),
     [
-        ("reader.py", READER + "# only a comment"),
+        ("reader.py", READER.replace("norm(gap)", "norm(gap + 1e-15)")),
         ("settings_of_reader.py", "GAP = 2\n"),
         ("settings_of_reader.py", "GAP = 1 + 1e-15\n"),  # too small for any sample to show
         ("gap.txt", "1.000000000000001"),
@@ -61,6 +61,97 @@ def test_a_change_that_is_in_no_file_is_seen_in_behaviour(folder, monkeypatch):
     assert fingerprint(folder) != before.fingerprint
     with pytest.raises(InputError, match="different law"), before.opened():
         pass
+
+
+HELD = f"""{HEAD}
+import dataclasses, functools, os
+import numpy as np
+import beside
+
+SHIFT = 1.0
+
+def used(x):
+    return stats.norm.cdf(x[:, 0] - SHIFT)
+
+@dataclasses.dataclass
+class Step:
+    at: float
+    def __call__(self, x):
+        return self.height * (x[:, 0] > self.at)
+    @property
+    def height(self):
+        return 0.75
+
+def late(x):
+    import beside
+    return beside.share(x)
+
+normal = stats.norm()
+classes = Distribution.from_classes([normal, stats.t(3.0)])
+variable = Distribution.from_posterior(normal, used)
+instance = Distribution.from_posterior(normal, Step(0.5))
+module = Distribution.from_posterior(normal, lambda x: beside.share(x))
+imports = Distribution.from_posterior(normal, late)
+partial = Distribution.from_posterior(normal, functools.partial(lambda a, x: used(a * x), 2.0))
+swept = {{gap: Distribution.from_classes([normal, stats.norm(gap)]) for gap in (5, 6)}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "changed"),
+    [
+        ("import beside\n\nSHIFT", "import beside\n\n# A comment\n\n\nSHIFT", ""),
+        ("t(3.0)", "t(3.000000000000001)", "classes"),
+        ("SHIFT = 1.0", "SHIFT = 1.000000000000001", "variable partial"),
+        ("Step(0.5)", "Step(0.5000000001)", "instance"),
+        ("return 0.75", "return 0.750000000000001", "instance"),
+        ("> self.at", ">= self.at", "instance"),
+        (", 2.0))", ", 2.000000000000001))", "partial"),
+        ("0.25", "0.250000000000001", "module imports"),
+    ],
+)
+def test_an_edit_too_small_for_any_sample_changes_only_the_laws_that_use_it(
+    tmp_path_factory, old, new, changed
+):
+    (tmp_path := tmp_path_factory.getbasetemp() / "held").mkdir(exist_ok=True)
+
+    def fingerprints_of(edited):
+        (tmp_path / "held.py").write_text(edited(HELD))
+        (tmp_path / "beside.py").write_text(edited("def share(x):\n    return 0.25 + 0 * x[:, 0]"))
+        return {law.name: law.fingerprint for law in inspect_file("held.py", tmp_path)}
+
+    before, after = fingerprints_of(str), fingerprints_of(lambda text: text.replace(old, new))
+    assert len(before) == 8
+    assert [name for name in before if before[name] != after[name]] == changed.split()
+
+
+@pytest.mark.parametrize("way", ["globals()['GAP']", "functools.cache(lambda: GAP)()", "cached()"])
+def test_a_law_that_cannot_be_looked_into_changes_with_its_file(tmp_path, way):
+    def fingerprint_with(gap):
+        (tmp_path / "reader.py").write_text(
+            f"{HEAD}import functools\nGAP = {gap}\ncached = functools.cache(lambda: GAP)\n"
+            f"law = Distribution.from_posterior(stats.norm(), lambda x: 0.9 * (x[:, 0] > {way}))"
+        )
+        return fingerprint(tmp_path)
+
+    assert fingerprint_with(1.0) == fingerprint_with(1.0) != fingerprint_with(1.0000000001)
+
+
+@pytest.mark.parametrize(
+    ("marginal", "edge"), [("norm()", 4.5), ("norm()", 20), ("t(2)", 1e4), ("expon()", 15)]
+)
+def test_a_tail_that_no_sample_reaches_is_probed(tmp_path, monkeypatch, marginal, edge):
+    (tmp_path / "reader.py").write_text(
+        f"{HEAD}import os\n"
+        "def posterior(x):\n"
+        f"    return (x[:, 0] > {edge}) * float(os.environ['tail'.upper()])\n"
+        f"law = Distribution.from_posterior(stats.{marginal}, posterior)"
+    )
+    found = set()
+    for tail in ("0.4", "0.4", "0.3"):
+        monkeypatch.setenv("TAIL", tail)
+        found.add(fingerprint(tmp_path))
+    assert len(found) == 2
 
 
 @pytest.mark.parametrize("meanwhile", [shutil.rmtree, lambda f: (f / "gap.txt").write_text("5")])

@@ -1,6 +1,7 @@
 """Turn an exception in a user's function or file into a message that points at their line."""
 
 import linecache
+import site
 import sysconfig
 import traceback
 from collections.abc import Iterator
@@ -13,7 +14,16 @@ _NOT_THEIRS = (
     "<frozen",
     str(Path(__file__).parents[1] / "_")[:-1],
     *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
+    *site.getsitepackages(),
+    site.getusersitepackages(),
+    "/proc/",
+    "/sys/",
 )
+
+
+def is_users(file: str) -> bool:
+    """Whether a file is neither Python's, nor a library's, nor the harness's."""
+    return not file.startswith(_NOT_THEIRS)
 
 
 @contextmanager
@@ -29,7 +39,7 @@ def blame(what: str, or_ours: bool = False) -> Iterator[None]:
         places = [(frame.filename, frame.lineno) for frame in frames]
         if isinstance(error, SyntaxError) and error.filename:
             places.append((error.filename, error.lineno))
-        theirs = [place for place in places if not place[0].startswith(_NOT_THEIRS)]
+        theirs = [place for place in places if is_users(place[0])]
         where = _line(*theirs[-1]) if theirs else ""
         if isinstance(error, InputError):
             raise type(error)(f"{error}{where * (where not in str(error))}") from error.__cause__
@@ -41,7 +51,7 @@ def blame(what: str, or_ours: bool = False) -> Iterator[None]:
 def defined_at(function: object) -> str:
     """The line that defines a user's function, to end a message with; '' for anyone else's."""
     code = getattr(function, "__code__", None)
-    if code is None or code.co_filename.startswith(_NOT_THEIRS):
+    if code is None or not is_users(code.co_filename):
         return ""
     return _line(code.co_filename, code.co_firstlineno)
 

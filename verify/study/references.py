@@ -1,9 +1,7 @@
 """References to laws and rules, from which any worker can rebuild them."""
 
 import os
-import site
 import sys
-import sysconfig
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import chdir, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -15,24 +13,18 @@ from typing import Any, TypeVar
 from verify.base import InputError
 from verify.distributions.distribution import Distribution
 from verify.distributions.loading import load, split_target
+from verify.distributions.user_code import is_users
 from verify.distributions.validation import validate
 from verify.rules import Learner
 from verify.rules.by_name import load_rule
 from verify.strategies import resolve
-from verify.study.fingerprints import PACKAGE, behaviour, digest
+from verify.study.fingerprints import behaviour, digest
+from verify.study.makeup import makeup
 from verify.theorems.conjecture import Conjecture, load_claims
 
 T = TypeVar("T")
 
 _LARGEST_SENT = 20 * 2**20  # bytes in one file; a worker must have a larger one already
-_NOT_THEIRS = (
-    *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
-    *site.getsitepackages(),
-    str(site.getusersitepackages()),
-    str(PACKAGE),
-    "/proc",
-    "/sys",
-)
 
 
 @dataclass(frozen=True)
@@ -126,13 +118,20 @@ class ClaimRef:
 def inspect_file(target: str, cwd: Path) -> list[LawRef]:
     """The laws in FILE.py[:NAME]. This runs the user's code, so give it a process of its own."""
     with chdir(cwd):
-        with _watching() as read:
-            behaviours = {name: _tried(dist) for name, dist in load(target).items()}
-        files, file = UserFiles.of(read), split_target(target)[0]
-    return [
-        LawRef(name, "file", f"{file}:{name}", digest([files.digests, seen]), seen, files)
-        for name, seen in behaviours.items()
-    ]
+        with _watching() as to_load:
+            laws = load(target)
+        makeups = {name: makeup(dist) for name, dist in laws.items()}
+        with _watching() as to_run:
+            behaviours = {name: _tried(dist) for name, dist in laws.items()}
+        files, running = UserFiles.of(to_load + to_run), UserFiles.of(to_run)
+
+    def reference(name: str) -> LawRef:
+        made_of, seen = makeups[name], behaviours[name]
+        source = [digest(made_of), running.digests] if made_of else files.digests
+        place = f"{split_target(target)[0]}:{name}"
+        return LawRef(name, "file", place, digest([source, seen]), seen, files)
+
+    return [reference(name) for name in laws]
 
 
 def inspect_rule(name: str, target: str, cwd: Path) -> RuleRef:
@@ -190,7 +189,5 @@ def _users_files(opened: list[Any]) -> set[Path]:
     return {
         path
         for path in (Path(os.path.abspath(name)) for name in names)
-        if path.is_file()
-        and path.parent.name != "__pycache__"
-        and not any(path.is_relative_to(folder) for folder in _NOT_THEIRS)
+        if path.is_file() and path.parent.name != "__pycache__" and is_users(str(path))
     }
