@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy import integrate, special, stats
 
-from verify import Distribution, catalogue
+from verify import Distribution, Estimate, catalogue
+from verify.theorems.chen_wang import slow_laws
 from verify.theorems.chen_wang.pictures import pictures
 from verify.theorems.chen_wang.slow_laws import slowest_laws, slowness
 
@@ -57,3 +58,17 @@ def test_the_search_finds_a_law_far_slower_than_the_lectures():
     assert found.tried <= 80
     assert found.slowest[0].share.value > 2 * slowness(catalogue["lecture"], found.k, 0).value
     assert found.slowest[0].check.outcome != "contradicted"
+
+
+def test_the_search_keeps_the_slowest_whatever_their_families(monkeypatch):
+    tried = {}
+
+    def by_family(law, k, seed):
+        tried[law.name] = len(tried) / 1000 + law.name.startswith("gaussian")
+        return Estimate(tried[law.name], 0.0, "exact")
+
+    monkeypatch.setattr(slow_laws, "slowness", by_family)
+    monkeypatch.setattr(slow_laws, "judge", lambda *_, **__: None)
+    found = [slow.share.value for slow in slowest_laws(30).slowest]
+    assert min(found) > 1
+    assert found[0] == max(tried.values())

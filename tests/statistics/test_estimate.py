@@ -74,6 +74,9 @@ def test_a_printed_interval_holds_the_value():
     for value, error in 10 ** rng.uniform(-20, 3, (2000, 2)):
         shown, bar = map(float, plus_minus(value, error).split(" ± "))
         assert abs(shown - value) <= bar >= error * (1 - 1e-9)
+        for spec in (".2g", ".3f", ",.0e"):
+            shown, bar = map(float, format(Estimate(value, error, "exact"), spec).split(" ± "))
+            assert abs(shown - value) <= bar + 1e-15 * value
 
 
 def test_only_the_four_fields_are_stored():

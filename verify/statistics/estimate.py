@@ -13,7 +13,7 @@ import numpy as np
 from scipy import stats
 
 from verify.base import Floats, InputError, positive_number, printable
-from verify.statistics.rounding import plus_minus
+from verify.statistics.rounding import in_format, plus_minus
 from verify.statistics.verdicts import Decision
 
 Tier = Literal["exact", "direct", "far"]
@@ -172,7 +172,7 @@ class Estimate:
         """A precision and a type apply to both numbers, and a width to the whole."""
         found = re.fullmatch(r"(.?[<>^])?([-+ ]?)(\d*)(.*)", spec)
         align, sign, width, number = found.groups("") if found else ("",) * 4
-        both = f"{self.value:{sign}{number}} ± {self.error:{number}}"
+        both = in_format(self.value, self.error, sign, number)
         return format(printable(both) if sign or number else str(self), (align or ">") + width)
 
     def _with(self, **hidden: object) -> Self:

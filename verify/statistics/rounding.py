@@ -25,6 +25,19 @@ def bracketed(value: float, error: float) -> str:
     return f"{shown:f} ({units})"
 
 
+def in_format(value: float, error: float, sign: str, spec: str) -> str:
+    """Both in the user's format. The error grows to cover the digits that the value loses."""
+
+    def as_printed(number: float) -> float:
+        text = format(number, spec).replace(",", "")
+        return float(text.rstrip("%")) / (100 if text.endswith("%") else 1)
+
+    lost = abs(as_printed(value) - value) if math.isfinite(value) else 0.0
+    while error and lost > 1e-15 * abs(value) and as_printed(error) < lost:
+        error = 1.1 * max(error, lost)
+    return f"{value:{sign}{spec}} ± {error:{spec}}"
+
+
 def _rounded(value: float, error: float) -> tuple[Decimal, Decimal]:
     exact, bar = Decimal(repr(float(value))), Decimal(f"{error:.12g}")
     place = bar.adjusted() - (bar.as_tuple().digits[0] <= 2)  # 1 or 2 alone is too coarse

@@ -53,12 +53,15 @@ class Verdict:
 
     @property
     def was_observed(self) -> bool:
-        """The first release's results have no `observed`, and their far tier was only implied."""
-        direct = self.tiers.get("direct")
-        return bool(self.observed or (direct and direct.outcome == "supported"))
+        """The first release's verdicts have a reach that was only implied, and no `observed`."""
+        return self.outcome == "supported" and bool(self.observed or not self.reach)
+
+    @property
+    def word(self) -> str:
+        return "implied" if self.outcome == "supported" and not self.was_observed else self.outcome
 
     def __str__(self) -> str:
-        return f"{self.statement}: {self.outcome}. {self.reason}"
+        return f"{self.statement}: {self.word}. {self.reason}"
 
 
 @dataclass(frozen=True)

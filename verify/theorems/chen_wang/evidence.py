@@ -44,6 +44,7 @@ class Evidence:
     conditions: Mapping[str, Finding] = field(default_factory=dict)
     jumps: bool = False  # whether the posterior is known not to be Lipschitz
     exact: ExactTier | None = field(default=None, compare=False)
+    plan: Plan | None = None
 
     @property
     def floors(self) -> dict[int, Estimate]:
@@ -74,7 +75,7 @@ def gather(experiment: Experiment) -> Evidence:
         coming = pool.map(lambda n: far_rung(experiment, exact, n, limits, jumps), plan.far)
         ladder, rungs = climb(experiment, exact.quadrature, pool.map), tuple(coming)
     evidence = Evidence(
-        rule, limits, ladder, rungs, conditions=conditions, jumps=jumps, exact=exact
+        rule, limits, ladder, rungs, conditions=conditions, jumps=jumps, exact=exact, plan=plan
     )
     with threads_for(1, experiment.threads) as pool:
         probes = pool.submit(probe, replace(experiment, plan=plan))

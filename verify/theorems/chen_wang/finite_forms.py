@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from verify.simulation.measurements import Cell
-from verify.simulation.plans import LARGEST_POWER, show_size
+from verify.simulation.plans import LARGEST_POWER, plan_for, show_size
 from verify.statistics.verdicts import Reach, TierVerdict, Verdict
 from verify.theorems.chen_wang.evidence import Evidence
 from verify.theorems.chen_wang.exact_checks import ABOUT_THE_RULE
@@ -45,7 +45,7 @@ class FiniteForm:
         ks = [K, *(k for k in evidence.limits.floors if k > K and not self.fixed_k)]
         shown = list(takewhile(lambda k: self.in_whole_samples(evidence, top, k), ks))
         if not shown:
-            remedy = "If the claim holds, a larger n would show it."
+            remedy = _larger_samples(evidence)
             return self._short(evidence, K, f"in whole samples of {show_size(top.n)}", remedy)
         k = shown[-1]
         *_, lowest = takewhile(lambda c: self.in_whole_samples(evidence, c, k), reversed(ladder))
@@ -63,9 +63,11 @@ class FiniteForm:
             return self._supported(k, n, f"{where}, by a poll")
         if found.log_missed > found.limits.floors[K].log_value - math.log(10):
             cause = "along the posterior's jump" if evidence.jumps else "in the sample's far fringe"
-            remedy = f"What a poll cannot meet, {cause}, outweighs g({K}). No effort would help."
+            limited = evidence.plan and evidence.plan.top_asked_for
+            remedy = "A higher limit on n may help." if limited else "No effort would help."
+            remedy = f"What a poll cannot meet, {cause}, outweighs g({K}). {remedy}"
         else:
-            remedy = f"The poll reached k = {k}. If the claim holds, more effort would show it."
+            remedy = f"The poll reached k = {k}. {_larger_poll(evidence)}"
         return self._short(evidence, K, where, remedy)
 
     def implied(self, evidence: Evidence) -> Reach | None:
@@ -88,6 +90,25 @@ class FiniteForm:
 
     def _reach(self, k: int, n: int, where: str) -> Reach:
         return Reach(k, math.log10(n), f"{self.words.format(k=k)} {where}")
+
+
+def _larger_samples(evidence: Evidence) -> str:
+    if not (evidence.plan and evidence.exact):
+        return ""
+    most = plan_for("thorough", evidence.exact.dist.dim).direct[-1]
+    if evidence.ladder[-1].n >= most:
+        return "No larger whole sample is drawn in this dimension, so only a poll can show it."
+    how = "With no limit on n, thorough" if evidence.plan.top_asked_for else "Thorough"
+    return f"{how} effort draws whole samples of {show_size(most)}, which may show it."
+
+
+def _larger_poll(evidence: Evidence) -> str:
+    plan, most = evidence.plan, plan_for("thorough", 1)
+    if plan and plan.members < most.members:
+        return "Thorough effort polls more members, which may show it."
+    if plan and plan.polled < most.polled:
+        return "A higher limit on n may show it."
+    return "No effort polls more members, so the harness cannot settle this claim on this law."
 
 
 def _stops_growing(evidence: Evidence) -> str:

@@ -28,7 +28,7 @@ class Boundaries:
     """One sample, and what three classifiers predict on a grid over `box`.
 
     A grid is rows of (class, run length) pairs, from the lowest row up. The class is -1 where the
-    vote is tied or the posterior is undefined.
+    vote is tied or X never falls.
     """
 
     x: list[list[float]]
@@ -109,12 +109,12 @@ def _boundaries(dist: Distribution, rng: Rng) -> Boundaries:
     for rows, near in Index(x, rng=rng).blocks(k_star, grid):
         votes[rows] = y[near]
     ballots = votes[..., None] == np.arange(dist.n_classes)
-    with np.errstate(all="ignore"):  # the grid may leave the law's support
-        bayes = dist.log_posterior(grid, strict=False)
+    log_f, bayes = dist.joint(grid)
     scores = {"bayes": bayes, "nearest": ballots[:, 0], "adaptive": ballots.sum(axis=1)}
     grids = {
-        name: [_runs(row).tolist() for row in _winners(score).reshape(-1, cells[0])]
+        name: [_runs(row).tolist() for row in winners.reshape(-1, cells[0])]
         for name, score in scores.items()
+        for winners in [np.where(np.isneginf(log_f), -1, _winners(score))]
     }
     return Boundaries(x.tolist(), y.tolist(), box.tolist(), k_star, grids)
 

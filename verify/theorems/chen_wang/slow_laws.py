@@ -15,7 +15,7 @@ from verify.distributions.distribution import Distribution
 from verify.exact.limits import ExactTier
 from verify.rules.caps import Cap
 from verify.statistics.estimate import Estimate
-from verify.strategies import SIGNALS, build_law, family_of, from_recipe, searching
+from verify.strategies import SIGNALS, build_law, from_recipe, searching
 from verify.theorems.chen_wang.judgement import Judgement
 from verify.theorems.chen_wang.judging import judge
 
@@ -41,7 +41,7 @@ class Search:
 
 
 def slowest_laws(tries: int, seed: int = 0, effort: str = "standard") -> Search:
-    """Try up to `tries` laws, and judge in full the slowest of each of the slowest families."""
+    """Try up to `tries` laws, and judge in full the slowest few."""
     k = Cap.log_power()(10**POWER)
     shares: dict[str, Estimate] = {}
 
@@ -55,11 +55,7 @@ def slowest_laws(tries: int, seed: int = 0, effort: str = "standard") -> Search:
             hypothesis.target(_lower_end(share))
 
     climb()
-    # A climb ends among near-copies of one law, and one of those is enough.
-    best: dict[str, str] = {}
-    for recipe in sorted(shares, key=lambda recipe: -_lower_end(shares[recipe])):
-        best.setdefault(family_of(recipe), recipe)
-    laws = map(from_recipe, list(best.values())[:_KEPT])
+    laws = map(from_recipe, sorted(shares, key=lambda r: -_lower_end(shares[r]))[:_KEPT])
     slowest = [Slow(shares[d.recipe], d.name, judge(d, seed=seed, effort=effort)) for d in laws]
     return Search(len(shares), POWER, k, slowest)
 
