@@ -16,8 +16,8 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 180
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - run: pip install -e ".[test]"
@@ -28,30 +28,38 @@ jobs:
     timeout-minutes: 90
     outputs:
       page: ${{ steps.page.outcome }}
+      # Each attempt needs a name of its own, and `publish` may be re-run without this job.
+      artifact: ${{ steps.name.outputs.artifact }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - run: pip install .
+      - name: Name the page
+        id: name
+        run: echo "artifact=page-$GITHUB_RUN_ATTEMPT" >> "$GITHUB_OUTPUT"
       - name: Restore the history
-        uses: actions/cache/restore@v4
+        uses: actions/cache/restore@v5
         with:
           path: nightly/knn-verify-store
           key: nightly-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: nightly-
       - name: Run the study
-        run: knn-verify report reports/nightly.toml --seed "$(date -u +%Y%m%d)" --out nightly --publish site
+        run: >-
+          knn-verify report reports/nightly.toml --seed "$(date -u +%Y%m%d)" --out nightly --publish site
+          --manual "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/blob/$GITHUB_SHA/docs"
 
       # A night that fails is the one that most needs its history and its page.
       - name: Drop stored jobs after two days, and runs after thirty
         if: ${{ !cancelled() }}
         run: |
-          find nightly/knn-verify-store -name '*.json' -mtime +1 -delete
-          find nightly/knn-verify-store -name '*.json.gz' | sort | head -n -30 | xargs -r rm
+          mkdir -p nightly/knn-verify-store/{jobs,runs}
+          find nightly/knn-verify-store/jobs -name '*.json' -mtime +1 -delete
+          find nightly/knn-verify-store/runs -name '*.json.gz' | sort | head -n -30 | xargs -r rm
       - name: Keep the history
         if: ${{ !cancelled() }}
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v5
         with:
           path: nightly/knn-verify-store
           key: nightly-${{ github.run_id }}-${{ github.run_attempt }}
@@ -61,8 +69,9 @@ jobs:
       - name: Upload the page
         id: page
         if: ${{ !cancelled() && hashFiles('site/index.html') != '' }}
-        uses: actions/upload-pages-artifact@v3
+        uses: actions/upload-pages-artifact@v5
         with:
+          name: ${{ steps.name.outputs.artifact }}
           path: site
 
   publish:
@@ -77,4 +86,6 @@ jobs:
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
+        with:
+          artifact_name: ${{ needs.study.outputs.artifact }}
