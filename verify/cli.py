@@ -26,7 +26,7 @@ app = typer.Typer(
 )
 
 EXIT_CODES = {"supported": 0, "contradicted": 1, "inconclusive": 3}
-STUDY_EXIT_CODES = {"passed": 0, "contradicted": 1, "failed": 1, "regressed": 1, "unfinished": 3}
+STUDY_EXIT_CODES = {"passed": 0, "unfinished": 3, "inconclusive": 3}  # and 1 for any other
 BAD_INPUT, CRASH = 2, 4
 
 Law = Annotated[
@@ -208,26 +208,39 @@ def report(
         Path | None,
         Option(metavar="DIR", parser=_path, help="Also put a compact copy, with no store, here."),
     ] = None,
+    export: Annotated[
+        Path | None,
+        Option(
+            metavar="DIR",
+            parser=_path,
+            help="Also put each figure here as SVG, PDF and CSV, and each table as LaTeX.",
+        ),
+    ] = None,
+    manual: Annotated[
+        str | None, Option(metavar="URL", help="Link the page to this copy of docs/.")
+    ] = None,
 ) -> None:
     """Run or resume a study, and write DIR/index.html and DIR/results.json.
 
-    Exits with 1 for a contradiction, a failed law or a regression, 2 for bad input or a full disk,
-    3 if the time budget ran out, 4 for a crash, and 0 otherwise.
+    Exits with 0 for a pass, 1 for a contradiction, a failed job, a missed fault or a regression,
+    2 for bad input or a full disk, 3 if it is unfinished or inconclusive, and 4 for a crash.
     """
     from verify import study_runner
     from verify.base import InputError
     from verify.report import progress, terminal
+    from verify.report.publishing import Places
 
+    places = Places(out, publish, export, manual)
     if stored is None:
         with progress.shown() as show:
-            results = study_runner.run_study(study, out, publish, jobs, scheduler, seed, show)
+            results = study_runner.run_study(study, places, jobs, scheduler, seed, show)
     elif (study, jobs, scheduler, seed) == (None,) * 4:
-        results = study_runner.rebuild(stored, out, publish)
+        results = study_runner.rebuild(stored, places)
     else:
         raise InputError("--from runs nothing. Drop STUDY, --jobs, --scheduler and --seed.")
     _show(terminal.study(results))
     _print(f"The report is {out / 'index.html'}")
-    raise typer.Exit(STUDY_EXIT_CODES[results.summary.outcome])
+    raise typer.Exit(STUDY_EXIT_CODES.get(results.summary.outcome, 1))
 
 
 @command()

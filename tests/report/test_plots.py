@@ -8,7 +8,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from verify import InputError, catalogue, check
-from verify.report.canvas import as_svg
+from verify.report.saving import as_svg
 
 
 @pytest.fixture(scope="module")

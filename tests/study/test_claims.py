@@ -30,12 +30,10 @@ def run(*words):
     return CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
 
 
-def test_a_claim_that_turns_false(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    study = write_study(tmp_path, "triangle", "pure-noise", more='claims = ["mine.py"]')
-    for bound, code in ((5, 0), (0.5, 1)):
+def test_a_claim_that_turns_false(nights, tmp_path):
+    for bound, code in ((5, 3), (0.5, 1)):  # 3, since `marginal` is supported nowhere
         (tmp_path / "mine.py").write_text(CLAIMS.replace("BOUND", str(bound)))
-        found = run("report", study, "--out", "out", "--jobs", 1)
+        found = nights.run("triangle", "pure-noise", more='claims = ["mine.py"]')
         assert found.exit_code == code, found.output
     assert "Contradicted: <b>d is small</b>" in found.stdout
 
@@ -48,7 +46,7 @@ def test_a_claim_that_turns_false(tmp_path, monkeypatch):
     assert run("claim", "mine.py:marginal", "triangle").exit_code == 1
 
     page = (tmp_path / "out/index.html").read_text()
-    assert "<th>small d" in page
+    assert ">small d" in page
     assert "Its history" in page
     assert "<b>d is" not in page
     replay = "knn-verify claim mine.py:small_d triangle --seed 0"

@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 from tests.study.support import HEAD, STORED, stored_jobs, two_normals, write_study
 from verify import study_runner
 from verify.cli import app
+from verify.report.publishing import Places
 
 DIES = f"{HEAD}import os\nlaw = Distribution.from_posterior(stats.norm(), lambda x: os._exit(9))\n"
 LATE = HEAD + (
@@ -132,7 +133,7 @@ def test_laws_that_fail_in_mid_run_are_reported_and_never_stored(tmp_path):
         (tmp_path / f"{name}.py").write_text(LATE.format(act))
     files = [f"{name}.py" for name in acts]
     study = write_study(tmp_path, *files, "lecture", more="timeout_minutes = 0.25")
-    results = study_runner.run_study(study, tmp_path / "out")
+    results = study_runner.run_study(study, Places(tmp_path / "out"))
     errors = {f.name: f.error for f in results.failures if f.job == "check"}
     assert "ZeroDivisionError" in errors["raises"]
     assert "stopped after 15 s" in errors["hangs"]

@@ -2,8 +2,10 @@
 
 import csv
 import json
+import re
 import runpy
 import shlex
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -57,9 +59,9 @@ def test_the_command(folder):
     assert "Did you mean 'latex'" in run(*words, "--n", "50", "--style", "latx").stderr
 
 
-def test_a_study_stores_shows_replays_and_resumes_its_cells(folder):
+def test_a_study_stores_shows_replays_and_resumes_its_cells(folder, nights):
     study = write_study(folder, "laws.py", more=GRID)
-    assert run("report", study, "--out", "out").exit_code == 0
+    assert run("report", study, "--out", "out", "--jobs", "1").exit_code == 0
     results = json.loads((folder / "out/results.json").read_text())
     replay = shlex.split(results["laws"]["gap-1.5"]["replay"]["compare 50"])
     assert json.loads(run(*replay[1:], "--json").stdout)["entries"] == results["comparison"][2:]
@@ -71,12 +73,12 @@ def test_a_study_stores_shows_replays_and_resumes_its_cells(folder):
         ("1.5", "<b>@1", "50", ""),
         ("1.5", "knn(30)", "50", ""),
     ]
-    assert "<th>gap<th>n<th>&lt;b&gt;@1" in (folder / "out/index.html").read_text()
+    assert re.search(r">gap<th[^>]*>n<th[^>]*>&lt;b&gt;@1", Path("out/index.html").read_text())
     before = stored_jobs(folder / "out")
-    run("report", study, "--out", "out")
+    run("report", study, "--out", "out", "--jobs", "1")
     assert stored_jobs(folder / "out") == before
     (folder / "mine.py").write_text(RULE.replace("21", "11"))
-    run("report", study, "--out", "out")
+    run("report", study, "--out", "out", "--jobs", "1")
     assert len(stored_jobs(folder / "out")) == len(before) + 2
 
 

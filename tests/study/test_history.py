@@ -9,10 +9,14 @@ from tests.study.support import STORED
 from verify import Estimate
 from verify.serial import plain, typed
 from verify.study import history, recording
-from verify.study.runs import Run
+from verify.study.runs import Nights, Run
 from verify.study.store import read_run
 
-REAL = plain(read_run(STORED))
+REAL = plain(read_run(STORED))  # with the keys that mark a later release
+REAL["nights"] = plain(Nights(1, 0, 0, 0, None, {}))
+for _check in REAL["distributions"].values():
+    for _verdict in _check["verdicts"].values():
+        _verdict["observed"] = _verdict["tiers"]["far"]["reach"]
 
 
 def compare(old, new):
@@ -26,7 +30,9 @@ def summarise(results):
 def night(seed, laws=500, origin="recipe", prefix="law"):
     """Every estimate is the mean of 8 fresh, skewed replicates around the same truth."""
     rng, model = np.random.default_rng(seed), REAL["distributions"]["lecture"]
-    results = REAL | {"laws": {}, "distributions": {}, "lemmas": {}, "faults": {}}
+    results = REAL | {
+        key: {} for key in ("laws", "distributions", "lemmas", "faults", "caps", "pictures")
+    }
     for name in (f"{prefix}{number}" for number in range(laws)):
         ladder = [
             rung | {"excess": plain(Estimate.mean_of(rng.gamma(16, 0.001, 8), "direct"))}
@@ -95,12 +101,26 @@ def test_many_lost_verdicts_are_a_regression_even_on_new_laws(origin, prefix, lo
     assert [kind for kind, _, _ in found(old, new)].count("regression") == alarms
 
 
-def test_a_fault_that_now_gets_through_fails_the_run():
+def test_nothing_that_the_first_release_got_wrong_or_only_implied_is_a_regression():
+    old, new = night(1, 40) | {"nights": None}, night(1, 40)
+    implied = plain(read_run(STORED).distributions["lecture"].verdicts)
+    for name, check in old["distributions"].items():
+        check["verdicts"] = implied
+        new["laws"][name] = new["laws"][name] | {"fingerprint": "of another kind"}
+        turn(new, name, "inconclusive")
+    new["distributions"]["law1"]["ladder"][1]["excess"]["value"] += 0.1
+    changes = compare(old, new)
+    assert (len(changes.items), changes.edited) == (41, [])
+    assert {item.kind for item in changes.items} == {"change"}
+    assert changes.items[-1].before == "implied"
+
+
+def test_a_fault_that_now_gets_through_is_a_regression():
     new = copy.deepcopy(REAL)
     name, fault = next(iter(new["faults"]["lecture"].items()))
     fault["caught"] = False
     assert found(REAL, new) == [("regression", "lecture", f"planted fault {name}")]
-    assert summarise(new | {"changes": plain(compare(REAL, new))})["outcome"] == "regressed"
+    assert summarise(new | {"changes": plain(compare(REAL, new))})["regressions"] == 1
 
 
 def test_a_contradiction_fails_the_run_and_a_control_does_not():

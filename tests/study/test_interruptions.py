@@ -14,6 +14,7 @@ import pytest
 
 from tests.study.support import numbers, start, stored_jobs, two_normals, wait_for, write_study
 from verify import InputError
+from verify.report.publishing import Places
 from verify.study import running
 from verify.study_runner import run_study
 
@@ -143,13 +144,27 @@ def test_a_lost_scheduler_ends_the_run_with_its_work_kept(study, expected, clust
     assert resumes(study, tmp_path, expected)
 
 
+def test_losing_the_last_worker_is_said_and_ends_the_run(study, expected, cluster, tmp_path):
+    address, workers, _ = cluster
+    run = start("report", study, "--out", tmp_path, "--scheduler", address, stderr=subprocess.PIPE)
+    wait_for(lambda: stored_jobs(tmp_path))
+    for worker in workers:
+        worker.kill()
+    said = run.communicate(timeout=120)[1]
+    assert said.index(b"no worker left. Waiting") < said.index(b"Error: The cluster")
+    assert run.returncode == 2
+    assert resumes(study, tmp_path, expected)
+
+
 def test_a_scheduler_that_does_not_answer_is_bad_input(study, tmp_path, monkeypatch):
     pytest.importorskip("distributed")
     monkeypatch.setattr(running, "_PATIENCE", 1)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="dask scheduler"):
-            run_study(study, tmp_path, scheduler=f"tcp://127.0.0.1:{silent.getsockname()[1]}")
+            run_study(
+                study, Places(tmp_path), scheduler=f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+            )
 
 
 def test_pytest_on_two_workers_has_the_same_ids_and_verdicts(tmp_path):

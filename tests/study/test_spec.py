@@ -8,6 +8,7 @@ import pytest
 
 from tests.study.support import two_normals
 from verify import InputError, catalogue
+from verify.report.publishing import Places
 from verify.study import spec
 from verify.study.agenda import agenda_of
 from verify.study.spec import Study
@@ -51,6 +52,7 @@ def test_a_study_saved_on_windows_is_the_same(read):
         ("# \u201cmine\u201d\ngenerated =\u00a01", r"\)\. Line 2 has a no-break space"),
         ("generated\u200b = 1", "Line 1 has an invisible character"),
         ("", "names no law"),
+        ("generated = 1\nsupported_share = 90", "supported_share is 90. Use a share from 0 to 1"),
         ("generated = -1", "generated is -1"),
         ("generated = 1000000", "to 10,000"),
         ("generated = 1\nseed = true", "seed is True"),
@@ -89,7 +91,7 @@ def test_mistakes_in_depth_are_listed_with_the_others(text, mistakes, tmp_path):
     (tmp_path / "a.py").write_text(two_normals(1))
     (tmp_path / "study.toml").write_text(text)
     with pytest.raises(InputError) as error:
-        run_study(tmp_path / "study.toml", tmp_path / "out")
+        run_study(tmp_path / "study.toml", Places(tmp_path / "out"))
     assert re.findall(r" is '(\w+)'", str(error.value)) == mistakes
 
 

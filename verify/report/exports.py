@@ -1,4 +1,4 @@
-"""A run as a tidy table, and as a short summary for a CI page."""
+"""A run as a tidy table, as a short summary for a CI page, and as the files for a paper."""
 
 import csv
 import io
@@ -6,7 +6,13 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from verify.report.headline import headline, problems
+import numpy as np
+
+from verify.report import tables
+from verify.report.concerns import first_lines
+from verify.report.contents import Contents
+from verify.report.headline import headline
+from verify.report.saving import Plot, as_pdf
 from verify.report.text import MARK, escaped_markdown
 from verify.simulation.grid import Entry
 from verify.statistics.estimate import Estimate
@@ -64,14 +70,18 @@ def summary(results: Run) -> str:
     lines += [
         f"- **{question}** {escaped_markdown(answer)}" for question, answer in top.answers.items()
     ]
-    lines += ["", "| claim | supported | inconclusive | contradicted |", "|---|--:|--:|--:|"]
+    lines += [
+        "",
+        f"| claim | {results.support} | inconclusive | contradicted |",
+        "|---|--:|--:|--:|",
+    ]
     for claim in results.summary.claims.values():
         counts = " | ".join(map(str, claim.overall.values()))
         lines.append(f"| {escaped_markdown(claim.statement)} | {counts} |")
     for own in results.claims.values():
         counts = " | ".join(str(own.counts[outcome]) for outcome in OUTCOMES)
         lines.append(f"| {escaped_markdown(own.statement)} | {counts} |")
-    if found := problems(results):
+    if found := first_lines(results):
         lines += ["", *(f"- {escaped_markdown(line)}" for line in found)]
     study = run.study
     lines += [
@@ -79,6 +89,28 @@ def summary(results: Run) -> str:
         f"Run {run.number}, {run.finished}, seed {study.seed}, {study.effort} effort.",
     ]
     return "\n".join(lines) + "\n"
+
+
+def for_a_paper(contents: Contents) -> dict[str, bytes]:
+    """Each figure as SVG, PDF and CSV, and each table as LaTeX."""
+    files = {
+        f"tables/{n}.tex": f"{tables.written(g, 'latex')}\n".encode()
+        for n, g in contents.tables.items()
+    }
+    for name, draw in contents.figures.items():
+        files[f"figures/{name}.svg"] = contents.svg(name).encode()
+        files[f"figures/{name}.csv"] = _data(figure := draw()).encode()
+        files[f"figures/{name}.pdf"] = as_pdf(figure)
+    return files
+
+
+def _data(figure: Plot) -> str:
+    writer = csv.writer(text := io.StringIO())
+    writer.writerow(["series", _as_text(figure.x_name), figure.y_name, "99% error"])
+    for name, *columns in figure.series:
+        for point in zip(*(c.ravel().tolist() for c in np.broadcast_arrays(*columns)), strict=True):
+            writer.writerow([_as_text(name), *("" if v != v else _as_text(v) for v in point)])
+    return text.getvalue()
 
 
 class _Row(NamedTuple):
@@ -93,13 +125,13 @@ class _Row(NamedTuple):
 
 
 def _rows(results: Run, name: str) -> Iterator[_Row]:
-    yield _Row("standing", outcome=results.laws[name].outcome)
+    yield _Row("standing", outcome=results.outcome_of(name))
     if check := results.distributions.get(name):
         cap = check.settings.cap
         yield _Row("bayes_risk", check.bayes_risk)
         yield from (_Row("floor", g, k=g.k) for g in check.floors)
         yield from (_Row(key, outcome=found.status) for key, found in check.conditions.items())
-        yield from (_Row(key, cap=cap, outcome=v.outcome) for key, v in check.verdicts.items())
+        yield from (_Row(key, cap=cap, outcome=v.word) for key, v in check.verdicts.items())
         for need in check.data_needed:
             quantity = f"log10_n_within_{100 * need.tolerance:g}_percent"
             yield _Row(quantity, cap=cap, value=need.log10_n)

@@ -1,13 +1,13 @@
-"""The answers to a reader's first four questions, in words that every output shares."""
+"""The answers to a reader's first questions, in words that every output shares."""
 
 from collections import Counter
 from dataclasses import dataclass
+from decimal import ROUND_CEILING, Decimal, localcontext
 from typing import Any
 
-from verify.report.text import counted, with_error
-from verify.study.runs import Change, Run
+from verify.report.text import counted
+from verify.study.runs import Nights, Run
 
-_MOST_LISTED = 10
 _ORIGINS = {
     "catalogue": "from the catalogue",
     "file": "from your files",
@@ -30,38 +30,25 @@ def headline(results: Run) -> Headline:
         "How far out?": _how_far(results),
         "What changed?": _changed(results),
     }
+    if results.nights and results.nights.tried:
+        answers["Over all runs?"] = [over_all_runs(results.nights)]
     return Headline(_title(results), {q: " ".join(filter(None, a)) for q, a in answers.items()})
 
 
-def problems(results: Run) -> list[str]:
-    """A line for each of the first few things that make the run fail."""
-    laws = results.laws.items()
-    found = [f"Contradicted: {name}" for name, law in laws if law.outcome == "contradicted"]
-    for name, lemmas in results.lemmas.items():
-        wrong = (number for number, lemma in lemmas.items() if lemma.outcome == "contradicted")
-        found += [f"Contradicted: Lemma {number} on {name}" for number in wrong]
-    for claim in results.claims.values():
-        wrong = (name for name, v in claim.verdicts.items() if v.outcome == "contradicted")
-        found += [f"Contradicted: {claim.statement}, on {name}" for name in wrong]
-    found += [f"Failed: {f.name} ({f.job}). {f.error}" for f in results.failures]
-    for item in results.changes.items if results.changes else []:
-        if item.kind == "regression":
-            found.append(f"Regression: {item.law or 'all laws'}, {change(item)}")
-    more = len(found) - _MOST_LISTED
-    return found[:_MOST_LISTED] + [f"And {more:,} more, in index.html."] * (more > 0)
-
-
-def change(item: Change) -> str:
-    """One change, without its law's name."""
-    before, after = (
-        side if isinstance(side, str) else with_error(side) for side in (item.before, item.after)
+def over_all_runs(nights: Nights) -> str:
+    """The bound is rounded up."""
+    with localcontext(prec=2, rounding=ROUND_CEILING):
+        percent = +Decimal(100 * (nights.share_at_most or 1))
+    return (
+        f"{counted(nights.tried, 'distinct generated law')} tried since run {nights.since}: every "
+        f"claim was observed on {nights.observed:,}, and {nights.contradicted or 'none'} "
+        f"contradicted one. With 99% confidence, at most {percent:f}% of such laws "
+        "would contradict one."
     )
-    return f"{item.what}: was {before}, now {after}"
 
 
-def _observed(results: Run) -> int:
-    checks = (check for check in results.distributions.values() if check.outcome == "supported")
-    return sum(all(verdict.was_observed for verdict in check.verdicts.values()) for check in checks)
+def _count(results: Run, outcome: str) -> int:
+    return sum(results.outcome_of(name) == outcome for name in results.laws)
 
 
 def _median_k(results: Run) -> str:
@@ -75,24 +62,32 @@ def _median_k(results: Run) -> str:
 
 
 def _title(results: Run) -> str:
-    summary = results.summary
-    laws, median = summary.laws, _median_k(results)
-    judged = laws["supported"] + laws["inconclusive"] + laws["contradicted"]
-    lead = f"{median} on the median law; every" if median else "Every"
-    held = f"{lead} claim was observed on {_observed(results):,} of {counted(judged, 'law')}"
-    if not judged:
-        held = "Only controls were judged" if laws["control"] else "No law was judged"
-    broken = f"A claim was contradicted on {counted(laws['contradicted'], 'law')}"
-    others = (
-        f"Contradicted: {c.statement}" for c in results.claims.values() if c.counts["contradicted"]
-    )
+    summary, median = results.summary, _median_k(results)
+    laws, failed = summary.laws, f"{counted(len(results.failures), 'job')} failed"
+    of_all, implied = f"of {counted(len(results.laws), 'law')}", _count(results, "implied")
+    seen = f"claim was observed on {_count(results, 'supported'):,} {of_all}"
+    held = f"{median} on the median law; every {seen}" if median else f"Every {seen}"
+    if implied:
+        held = f"Every claim was implied, and none observed, on {implied:,} {of_all}"
+    if not results.distributions:
+        held = "No results"
+    wrong = [
+        f"A claim was contradicted on {laws['contradicted']:,} {of_all}"
+        * bool(laws["contradicted"]),
+        *(
+            f"Contradicted: {c.statement}"
+            for c in results.claims.values()
+            if c.counts["contradicted"]
+        ),
+        "A lemma was contradicted",
+    ]
     return {
-        "contradicted": broken
-        if laws["contradicted"]
-        else next(others, "A lemma was contradicted"),
-        "failed": f"{held}; {counted(len(results.failures), 'job')} failed",
-        "regressed": f"{held}, with {counted(summary.regressions, 'regression')}",
-        "unfinished": f"{held} before time ran out",
+        "contradicted": next(filter(None, wrong)),
+        "failed": f"{failed}. {held}",
+        "fault missed": f"The checks missed {counted(summary.faults['missed'], 'planted fault')}",
+        "regressed": f"{counted(summary.regressions, 'regression')}. {held}",
+        "unfinished": f"Time ran out. {held}",
+        "inconclusive": f"Inconclusive: every {seen}",
         "passed": held,
     }[summary.outcome]
 
@@ -100,16 +95,19 @@ def _title(results: Run) -> str:
 def _held(results: Run) -> list[Any]:
     summary = results.summary
     laws, lemmas, faults = summary.laws, summary.lemmas, summary.faults
-    observed = _observed(results)
-    implied = laws["supported"] - observed
+    observed, implied = _count(results, "supported"), _count(results, "implied")
     altered = faults["caught"] + faults["missed"]
-    return [
-        f"Every claim was observed on {counted(observed, 'law')}, and on "
-        f"{summary.supported_directly:,} in whole samples alone.",
-        implied and f"On {implied:,} more, some were only implied by the proof's inequalities.",
+    judged = [
+        f"Every claim was observed on {counted(observed, 'law')}"
+        + f", and on {summary.supported_directly:,} in whole samples alone" * bool(observed)
+        + ".",
+        implied and f"On {implied:,} the first release rested on the proof's inequalities.",
         f"Something is contradicted on {laws['contradicted']:,}."
         if laws["contradicted"]
         else f"{'None of its claims' if results.claims else 'No claim'} is contradicted.",
+    ]
+    return [
+        *(judged if results.distributions else ["There are no results."]),
         laws["inconclusive"] and f"On {laws['inconclusive']:,} a claim is inconclusive.",
         laws["control"] and f"As expected, {counted(laws['control'], 'control')} settled nothing.",
         laws["failed"] and f"{counted(laws['failed'], 'law')} could not be run.",
@@ -122,20 +120,20 @@ def _held(results: Run) -> list[Any]:
 
 
 def _on_what(results: Run) -> list[str]:
-    checks = results.distributions
-    if not checks:
-        return ["No law has a result."]
-    origins = Counter(results.laws[name].origin for name in checks)
+    origins, checks = Counter(law.origin for law in results.laws.values()), results.distributions
     parts = [f"{origins[key]:,} {words}" for key, words in _ORIGINS.items() if origins[key]]
+    said = f"{counted(len(results.laws), 'law')}{': ' * bool(parts)}{', '.join(parts)}."
+    if not checks:
+        return [said]
     dims, classes = zip(*((check.dim, check.n_classes) for check in checks.values()), strict=True)
     outside = sum(
         any(finding.status == "violated" for finding in check.conditions.values())
         for check in checks.values()
     )
     return [
-        f"{counted(len(checks), 'law')}: {', '.join(parts)};",
-        f"d = {_span(dims)}, with {_span(classes)} classes.",
-        f"One of the conditions (i)-(iii) fails on {outside:,} of them." if outside else "",
+        said,
+        f"The dimension d is {_span(dims)}, with {_span(classes)} classes.",
+        f"One of the theorem's three conditions fails on {outside:,} of them." if outside else "",
     ]
 
 
@@ -173,11 +171,12 @@ def _changed(results: Run) -> list[str]:
         for key in ("added", "removed", "edited")
         if (names := getattr(changes, key))
     ]
+    estimates, laws = counted(changes.estimates, "estimate"), counted(changes.laws, "law")
+    said = f"{' and '.join(found) or 'nothing beyond Monte Carlo noise'}, in {estimates} on {laws}."
+    if not changes.estimates:
+        said = ", and ".join([*found, "nothing to compare: no law has a result in both runs."])
     return [
-        f"Since run {changes.since}:",
-        f"{' and '.join(found) or 'nothing beyond Monte Carlo noise'},",
-        f"in {counted(changes.estimates, 'estimate')} on {counted(changes.laws, 'law')} "
-        "that both runs judged.",
+        f"Since run {changes.since}: {said}",
         *listed,
         "The harness or a library changed." if changes.harness_changed else "",
     ]

@@ -4,56 +4,60 @@ import math
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
-from matplotlib.colors import ListedColormap
-from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
 from verify.base import InputError
 from verify.report import canvas as c
+from verify.report import maps
+from verify.report.saving import Plot
 from verify.report.text import powers
 from verify.simulation.best import Best
 from verify.statistics.estimate import Estimate
+from verify.study.history import EXCESS_ON_EVERY_LADDER
+from verify.study.runs import LawRecord
 from verify.theorems.chen_wang.judgement import Floor, Judgement
-from verify.theorems.chen_wang.pictures import BestOnRung, Boundaries, Pictures
+from verify.theorems.chen_wang.pictures import BestOnRung, Pictures
+
+_CAP = "the cap, Cₙ"
 
 
-def k_star(check: Judgement) -> Figure:
+def k_star(check: Judgement) -> Plot:
     """k* against n, with the cap."""
     rungs = check.ladder
-    with c.canvas("The chosen k") as (figure, axes):
+    with c.canvas("The chosen k", "neighbours, k") as (figure, axes):
         if capped := [(r.log10_n, r.cap) for r in rungs if r.cap]:
-            axes.plot(*zip(*capped, strict=True), "--", color=c.GREY, label="the cap, Cₙ")
-        c.bars(axes, c.above_zero(rungs, lambda r: r.k_star), color=c.BLUE, label="mean k*")
+            c.line(axes, _CAP, *zip(*capped, strict=True), linestyle="--", color=c.GREY)
+        c.bars(axes, "mean k*", c.above_zero(rungs, lambda r: r.k_star), color=c.BLUE)
         for key, label, colour, fill in (
             ("k_star_above", "implied: k* is above", c.GREY, "none"),
             ("k_star_polled", "polled: k* is above", c.RED, c.RED),
         ):
             if bounds := [(r.log10_n, k) for r in rungs if (k := getattr(r, key))]:
                 x, y = zip(*bounds, strict=True)
-                axes.plot(x, y, "^", color=colour, markerfacecolor=fill, markersize=5, label=label)
+                c.line(axes, label, x, y, ls="", marker="^", color=colour, mfc=fill, markersize=5)
         c.n_axis(axes, rungs)
         c.log_y(axes)
-        c.legend(axes, loc="upper left")
+        c.legend(axes, 2)
     return figure
 
 
-def risk(check: Judgement) -> Figure:
+def risk(check: Judgement) -> Plot:
     """Excess risk against n, with the floors that a fixed k never gets under."""
     rungs = check.ladder
-    with c.canvas("Risk above R*") as (figure, axes):
-        c.bars(axes, c.above_zero(rungs), color=c.BLUE, label="the rule", zorder=3)
+    with c.canvas("Risk above R*", c.EXCESS) as (figure, axes):
+        c.bars(axes, "the rule", c.above_zero(rungs), color=c.BLUE, zorder=3)
         for k, colour, marker in (("1", c.ORANGE, "s"), ("5", c.GREEN, "D")):
             fixed = [(r.log10_n, e) for r in rungs if (e := r.fixed.get(k)) and c.is_positive(e)]
-            style = {"marker": marker, "markersize": 2.5, "linewidth": 0.9}
-            c.bars(axes, fixed, color=colour, label=f"k = {k}", **style)
-        c.n_axis(axes, rungs)
+            c.bars(axes, f"k = {k}", fixed, color=colour, marker=marker, markersize=2.5, lw=0.9)
         if not axes.containers:
-            c.note(axes, "No risk is measurably\nabove R*.")
+            c.n_axis(axes, rungs)
+            c.note(axes)
             return figure
         shown = _spread([g for g in check.floors if c.is_positive(g)])
         for g in shown:
-            axes.axhline(g.value, color=c.GREY, linestyle=":", linewidth=0.9, zorder=1)
+            label = "floors of fixed k" if g is shown[0] else None
+            c.level(axes, f"g({g.k})", g, label=label, color=c.GREY, linestyle=":", lw=0.9)
+        c.n_axis(axes, rungs)
         c.log_y(axes)
         low, high = axes.get_ylim()
         last = math.inf
@@ -61,66 +65,82 @@ def risk(check: Judgement) -> Figure:
             if last / g.value > (high / low) ** 0.06:  # room for one line of text
                 last, along = g.value, ("axes fraction", "data")
                 axes.annotate(f"g({g.k})", (1.01, last), xycoords=along, size=8, va="center")
-        c.legend(axes, loc="lower left")
+        c.legend(axes)
     return figure
 
 
-def paths(check: Judgement) -> Figure:
+def paths(check: Judgement) -> Plot:
     """L_n(k*) along single growing samples."""
     rungs = [rung for rung in check.ladder if rung.tier == "direct"]
-    with c.canvas("Leave-one-out error at k*") as (figure, axes):
+    with c.canvas("Leave-one-out error at k*", "error rate, Lₙ(k*)") as (figure, axes):
         for number, path in enumerate(check.loo_paths):
             x, label = [r.log10_n for r in rungs], None if number else "single samples"
-            axes.plot(x, path, color=c.SKY, linewidth=0.7, label=label)
-        c.bars(axes, ((r.log10_n, r.loo) for r in rungs), color=c.BLUE, label="mean")
-        axes.axhline(check.bayes_risk.value, color=c.INK, linestyle="--", label="R*")
+            c.line(axes, f"sample {number + 1}", x, path, color=c.SKY, linewidth=0.7, label=label)
+        c.bars(axes, "mean", ((r.log10_n, r.loo) for r in rungs), color=c.BLUE)
+        c.level(axes, "R*", check.bayes_risk)
         c.n_axis(axes, rungs)
-        c.legend(axes, loc="best")
+        c.legend(axes)
     return figure
 
 
-def errors(check: Judgement, pictures: Pictures) -> Figure:
+def errors(check: Judgement, pictures: Pictures) -> Plot:
     """Training, leave-one-out and true error against 1/k."""
-    ks = pictures.ks
     curves = (
         ("training", "training", c.ORANGE, "s"),
         ("loo", "leave-one-out", c.GREEN, "^"),
         ("true", "true", c.BLUE, "o"),
     )
-    with c.canvas(f"Errors of k-NN at n = {pictures.n}") as (figure, axes):
+    with c.canvas(f"Errors of k-NN at n = {pictures.n}", "error rate") as (figure, axes):
         for key, label, colour, marker in curves:
-            points = zip((1 / k for k in ks), pictures.errors[key], strict=True)
-            c.bars(axes, points, color=colour, label=label, marker=marker)
-        axes.axhline(check.bayes_risk.value, color=c.INK, linestyle="--", label="R*")
-        axes.set(xscale="log", xlabel="1/k")
+            points = zip((1 / k for k in pictures.ks), pictures.errors[key], strict=True)
+            c.bars(axes, label, points, color=colour, marker=marker)
+        c.level(axes, "R*", check.bayes_risk)
+        axes.set_xscale("log")
+        c.x_axis(axes, "1/k", "log")
         axes.set_xticks([0.01, 0.1, 1], ["1/100", "1/10", "1"])
         axes.xaxis.set_minor_locator(NullLocator())
-        c.legend(axes, loc="best")
+        c.legend(axes, 4)
+    return figure
+
+
+def history(record: LawRecord) -> Plot:
+    """One estimate in each of the latest runs, with its pooled value."""
+    with c.canvas("Run by run", powers(EXCESS_ON_EVERY_LADDER)) as (figure, axes):
+        points = ((night.run, night.excess) for night in record.nights)
+        c.bars(axes, "each run", points, color=c.BLUE, linestyle="")
+        if pooled := record.pooled.get(EXCESS_ON_EVERY_LADDER):
+            c.level(axes, "pooled", pooled, linewidth=0.9)
+        c.x_axis(axes, "run")
+        axes.locator_params("x", integer=True, nbins=5)
+        c.legend(axes)
     return figure
 
 
 def risk_against_k(
     best: Best, n: str, cap: int | None, chosen: tuple[Estimate, Estimate] | None
-) -> Figure:
+) -> Plot:
     """`chosen` is the rule's mean k* and its excess risk."""
-    with c.canvas(f"Risk above R* at n = {powers(n)}") as (figure, axes):
+    with c.canvas(f"Risk above R* at n = {powers(n)}", c.EXCESS) as (figure, axes):
         points = [(k, e) for k, e in best.curve if c.is_positive(e)]
-        c.bars(axes, points, color=c.BLUE, label="fixed k", markersize=2)
+        c.bars(axes, "fixed k", points, color=c.BLUE, markersize=2)
         axes.axvspan(best.low, best.high, color=c.GREEN, alpha=0.18, lw=0, label="the best k")
+        c.keep(axes, "the range of the best k", [float(best.low), float(best.high)], math.nan)
         if cap and cap < 10**300:
-            axes.axvline(float(cap), linestyle="--", color=c.GREY, label="the cap, Cₙ")
+            axes.axvline(float(cap), linestyle="--", color=c.GREY, label=_CAP)
+            c.keep(axes, _CAP, float(cap), math.nan)
         if chosen and c.is_positive(chosen[1]):
             style = {"marker": "D", "markersize": 5, "linestyle": "none", "zorder": 3}
-            c.bars(axes, [(chosen[0].value, chosen[1])], color=c.RED, label="mean k*", **style)
-        axes.set(xscale="log", xlabel="k")
+            c.bars(axes, "mean k*", [(chosen[0].value, chosen[1])], 0, color=c.RED, **style)
+        axes.set_xscale("log")
+        c.x_axis(axes, "neighbours, k", "log")
         axes.xaxis.set_major_formatter(FuncFormatter(lambda k, _: c.tick(k)))
         axes.xaxis.set_minor_locator(NullLocator())
-        c.log_y(axes) if points else c.note(axes, "No risk is measurably\nabove R*.")
-        c.legend(axes, loc="best", frameon=True, edgecolor="none", framealpha=0.9)
+        c.log_y(axes) if points else c.note(axes)
+        c.legend(axes, 2)
     return figure
 
 
-def best_on_rung(check: Judgement, best: BestOnRung | None) -> Figure:
+def best_on_rung(check: Judgement, best: BestOnRung | None) -> Plot:
     if not best:
         raise InputError("The rule was fitted at no n, so there is no rung to plot.")
     own = next((rung for rung in check.ladder if rung.n == best.n), None)
@@ -128,60 +148,11 @@ def best_on_rung(check: Judgement, best: BestOnRung | None) -> Figure:
     return risk_against_k(best, best.n, own.cap if own else None, chosen)
 
 
-def regions(which: str, check: Judgement, pictures: Pictures) -> Figure:
-    """The sample over one classifier's regions, with the Bayes boundary."""
-    if not (drawn := pictures.boundaries):
-        raise InputError(f"kind is {which!r}, which needs d <= 2, but d is {check.dim}.")
-    titles = {"bayes": "Bayes classifier", "nearest": "1-NN"}
-    title = titles.get(which, f"Adaptive rule, k* = {drawn.k_star}")
-    x, y, classes = np.array(drawn.x), np.array(drawn.y), check.n_classes
-    colours = [c.COLOURS[label % len(c.COLOURS)] for label in range(classes)]
-    box, grid, bayes = np.ravel(drawn.box), _grid(drawn, which), _grid(drawn, "bayes")
-    on_a_line = check.dim == 1
-    if on_a_line:  # each class gets a lane, and its points are spread across it
-        x = np.column_stack([x, y + np.linspace(-0.3, 0.3, len(y))])
-        box, bayes = np.append(box, [-0.5, classes - 0.5]), np.repeat(bayes, 2, axis=0)
-    with c.canvas(title, (3.7, 2.2 if on_a_line else 3.4)) as (figure, axes):
-        axes.imshow(
-            np.ma.masked_less(grid, 0),
-            cmap=ListedColormap(colours),
-            vmin=-0.5,
-            vmax=classes - 0.5,
-            alpha=0.22,
-            extent=(box[0], box[1], box[2], box[3]),
-            origin="lower",
-            aspect="auto",
-            interpolation="nearest",
-        )
-        edges = np.linspace(box[0], box[1], bayes.shape[1]), np.linspace(box[2], box[3], len(bayes))
-        for label in np.unique(bayes[bayes >= 0])[:-1]:
-            inside = np.where(bayes < 0, np.nan, bayes == label)
-            axes.contour(*edges, inside, [0.5], colors=c.INK, linewidths=1.1)
-        for label, colour in enumerate(colours):
-            marker = c.MARKERS[label % len(c.MARKERS)]
-            axes.plot(*x[y == label].T, marker, color=colour, markersize=3, markeredgewidth=0)
-        axes.set(xlim=box[:2], ylim=box[2:], xlabel="x" if on_a_line else "x₁")
-        axes.set_ylabel("class" if on_a_line else "x₂")
-        axes.locator_params(nbins=5)
-        if on_a_line:
-            axes.set_yticks(range(0, classes, 1 + classes // 8))
-    return figure
-
-
-OF_CHECK: dict[str, Callable[[Judgement], Figure]] = {
-    "risk": risk,
-    "k_star": k_star,
-    "paths": paths,
-}
-BOUNDARIES = ("bayes", "nearest", "adaptive")
-OF_PICTURES: dict[str, Callable[[Judgement, Pictures], Figure]] = {
+OF_CHECK: dict[str, Callable[[Judgement], Plot]] = {"risk": risk, "k_star": k_star, "paths": paths}
+OF_PICTURES: dict[str, Callable[[Judgement, Pictures], Plot]] = {
     "errors": errors,
-    **{which: partial(regions, which) for which in BOUNDARIES},
+    **{which: partial(maps.regions, which) for which in maps.CLASSIFIERS},
 }
-
-
-def _grid(drawn: Boundaries, which: str) -> np.ndarray:
-    return np.array([np.repeat(*np.transpose(row)) for row in drawn.grids[which]])
 
 
 def _spread(floors: list[Floor]) -> list[Floor]:

@@ -11,7 +11,8 @@ from rich.text import Text
 from verify.base import printable
 from verify.distributions.distribution import CONDITIONS, Distribution
 from verify.report import text
-from verify.report.headline import headline, problems
+from verify.report.concerns import first_lines
+from verify.report.headline import headline
 from verify.report.text import with_error
 from verify.statistics.verdicts import Verdict
 from verify.study.runs import Run
@@ -74,7 +75,8 @@ def caps(comparison: CapComparison) -> RenderableType:
         cells = (top.n, text.cap(top), text.k_star(top), with_error(top.excess))
         table.add_row(Text(cap.name), *cells, with_error(cap.rate), cap.known_rate)
     title = Text.assemble((comparison.name, "bold"), ": every cap on the same samples (direct)")
-    return Group(title, table, Text("The rate is the slope of log excess risk against log n."))
+    rate = "The rate is the slope of log excess risk against log n."
+    return Group(title, table, Text(f"{text.best_cap(comparison)} {rate}"))
 
 
 def lemmas(found: Mapping[str, Lemma]) -> RenderableType:
@@ -99,7 +101,7 @@ def study(results: Run) -> RenderableType:
     answers.add_column(no_wrap=True, style="bold")
     for row in top.answers.items():
         answers.add_row(*map(Text, row))
-    return Group(Text(top.title, style), answers, *(Text(p, "red") for p in problems(results)))
+    return Group(Text(top.title, style), answers, *map(Text, first_lines(results)))
 
 
 def laws(catalogue: Mapping[str, Distribution]) -> RenderableType:

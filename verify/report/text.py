@@ -4,10 +4,12 @@ import math
 import re
 
 from verify.distributions.distribution import CONDITIONS
+from verify.rules.caps import Cap
 from verify.simulation.best import Best
 from verify.statistics.estimate import Estimate
 from verify.statistics.rounding import plus_minus
 from verify.study.runs import Value
+from verify.theorems.chen_wang.cap_comparison import CapComparison
 from verify.theorems.chen_wang.judgement import Judgement
 from verify.theorems.chen_wang.ladder import Rung
 from verify.theorems.chen_wang.needed import DataNeeded
@@ -118,6 +120,29 @@ def against_the_best(check: Judgement, best: BestOnRung) -> str:
     times = (own.value - own.error) / (least.value + least.error)
     more = f" The rule's excess is at least {math.floor(times):,} times that."
     return best_k(best, best.n) + more * (times >= 2)
+
+
+def best_cap(compared: CapComparison) -> str:
+    """What the comparison found, at the largest n that all its caps reached."""
+    place = min(len(cap.ladder) for cap in compared.caps) - 1
+    found = {cap.name: e for cap in compared.caps if place >= 0 and (e := cap.ladder[place].excess)}
+    if len(found) < 2:
+        return ""
+    best, at = min(found, key=lambda name: found[name].value), compared.caps[0].ladder[place].n
+    worse = [
+        name
+        for name, e in found.items()
+        if e.value - found[best].value > e.error + found[best].error
+    ]
+    if not worse:
+        return f"At n = {at}, no cap is shown to give a lower risk than another."
+    papers = Cap.log_power().name
+    other = papers if papers in worse else worse[0]
+    return (
+        f"At n = {at}, the cap {best} gave the lowest excess risk, {with_error(found[best])}. "
+        f"It is shown to beat {counted(len(worse), 'other cap')}, such as {other}, which gave "
+        f"{with_error(found[other])}."
+    )
 
 
 def escaped_markdown(text: str) -> str:

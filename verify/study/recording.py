@@ -8,14 +8,18 @@ from datetime import UTC, datetime
 
 from msgspec.structs import asdict
 
+from verify.distributions.loading import split_target
+from verify.statistics.bounds import share_bounds_of
 from verify.statistics.verdicts import OUTCOMES
 from verify.study import fingerprints, history
 from verify.study.agenda import Agenda
 from verify.study.jobs import replay
+from verify.study.ledger import Ledger
 from verify.study.references import LawRef
 from verify.study.running import Work
 from verify.study.runs import (
     LAW_OUTCOMES,
+    RUN_OUTCOMES,
     About,
     ClaimCounts,
     Findings,
@@ -32,10 +36,16 @@ from verify.theorems.chen_wang.needed import DataNeeded
 from verify.theorems.chen_wang.slow_laws import Slow
 
 
-def record(agenda: Agenda, work: Work, past: Iterable[Run], command: str, seconds: float) -> Run:
-    """`past` is the folder's runs, newest first. One with the same jobs is this run, resumed."""
+def record(
+    agenda: Agenda, work: Work, past: Iterable[Run], ledger: Ledger, command: str, seconds: float
+) -> Run:
+    """`past` is the folder's runs, newest first. One with the same jobs is this run, resumed.
+
+    The run is entered in the `ledger`.
+    """
     unloaded = [undone.name for undone in agenda.unloadable]
-    identity, runs = fingerprints.digest([[job.key for job in agenda.jobs], unloaded]), iter(past)
+    identity = fingerprints.digest([[job.key for job in agenda.jobs], unloaded, agenda.study.seed])
+    runs = iter(past)
     previous = next(runs, None)
     number = previous.run.number + 1 if previous else 1
     if previous and previous.run.id == identity:
@@ -53,12 +63,19 @@ def record(agenda: Agenda, work: Work, past: Iterable[Run], command: str, second
         versions=fingerprints.versions(),
         harness=fingerprints.harness(),
     )
-    found = _findings(about, agenda, work)
-    found.changes = history.compare(previous, found) if previous else None
+    found = _findings(about, agenda, work, previous.laws if previous else {})
+    if previous:
+        found.changes, known = history.compare(previous, found), history.last_good(previous)
+        without = (name for name, law in found.laws.items() if law.named)
+        found.last_good = {
+            n: known[n] for n in without if n in known and n not in found.distributions
+        }
+    ledger.enter(found)
+    found.nights = ledger.nights(found)
     total, earlier = summarise(found), previous.history if previous else []
     counts = total.outcome, total.laws, total.regressions
     own = {name: claim.counts for name, claim in found.claims.items()}
-    line = PastRun(number, about.finished, about.harness, *counts, agenda.study.seed, own)
+    line = PastRun(number, about.finished, about.harness, *counts, agenda.study.seed, own, True)
     return Run(**asdict(found), summary=total, history=[*earlier, line])
 
 
@@ -75,12 +92,14 @@ def summarise(found: Findings) -> Summary:
     outcomes = {
         "contradicted": laws["contradicted"] or "contradicted" in lemmas + own,
         "failed": found.failures,
+        "fault missed": "missed" in faults,
         "regressed": regressions,
         "unfinished": found.not_run,
+        "inconclusive": shortfalls(found),
         "passed": True,
     }
     return Summary(
-        outcome=next(outcome for outcome, holds in outcomes.items() if holds),
+        outcome=next(outcome for outcome in RUN_OUTCOMES if outcomes[outcome]),
         laws=laws,
         supported_directly=sum(
             all(v.tiers["direct"].outcome == "supported" for v in check.verdicts.values())
@@ -101,12 +120,33 @@ def summarise(found: Findings) -> Summary:
     )
 
 
-def _findings(about: About, agenda: Agenda, work: Work) -> Findings:
+def shortfalls(found: Findings) -> list[str]:
+    """Why a run in which nothing went wrong has still shown too little to pass."""
+    laws, wanted = found.laws.values(), found.run.study.supported_share
+    drawn = [law.outcome for law in laws if law.origin == "generated" and law.outcome in OUTCOMES]
+    supported, said = drawn.count("supported"), []
+    if found.distributions and not any(law.outcome == "supported" for law in laws):
+        said.append("On no law is every claim supported.")
+    if drawn and share_bounds_of(supported, len(drawn))[1] < wanted:
+        said.append(
+            f"Only {supported:,} of the {len(drawn):,} generated laws are supported, which is "
+            f"significantly fewer than the {100 * wanted:g}% that the study asks for."
+        )
+    idle = (
+        c for c in found.claims.values() if c.counts["inconclusive"] > 0 == c.counts["supported"]
+    )
+    return said + [f"Supported on no law: {claim.statement}." for claim in idle]
+
+
+def _findings(about: About, agenda: Agenda, work: Work, before: dict[str, StudiedLaw]) -> Findings:
     found = Findings(run=about, failures=list(agenda.unloadable))
-    for undone in agenda.unloadable:
-        if undone.job == "load":
-            law = LawRef(undone.name, "file", undone.name)
-            found.laws[law.name] = _studied(law, "failed", undone.replay)
+    loaded = {job.name for job in agenda.jobs}
+    for undone in (undone for undone in agenda.unloadable if undone.job == "load"):
+        # A file that no longer loads fails in the names of the laws that it held.
+        held = {n: law.target for n, law in before.items() if _came_from(n, law, undone.name)}
+        targets = {name: target for name, target in held.items() if name not in loaded}
+        for name, target in (targets or {undone.name: undone.name}).items():
+            found.laws[name] = _studied(LawRef(name, "file", target), "failed", undone.replay)
     tries = Counter(job.claim.name for job in agenda.jobs if job.claim)
     for job in sorted(agenda.jobs, key=lambda job: job.law is None):
         result, failure = work.results.get(job.key), work.failures.get(job.key)
@@ -134,6 +174,12 @@ def _findings(about: About, agenda: Agenda, work: Work) -> Findings:
         else:
             found.search = replace(result, slowest=[_enter(s, found) for s in result.slowest])
     return found
+
+
+def _came_from(name: str, law: StudiedLaw, target: str) -> bool:
+    """Paths start from the working folder, which may differ between runs, so names are compared."""
+    (had, _), (file, part) = split_target(law.target), split_target(target)
+    return bool(had and file and had.name == file.name and part in ("", name))
 
 
 def _enter(slow: Slow, found: Findings) -> Slow:

@@ -1,9 +1,11 @@
 """Do the jobs that the store does not hold yet, on local cores or on a Dask cluster."""
 
 import math
+import queue
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor, as_completed
+import warnings
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,7 +16,10 @@ from verify.study.isolation import Failed, close_all, close_idle, isolated
 from verify.study.jobs import Job
 from verify.study.store import Store
 
-_PATIENCE = 30  # seconds, for a scheduler and then for its first worker
+_PATIENCE = 30  # seconds, for a scheduler and then for its first worker, or for a new one
+_GLANCE = 2  # seconds without a result, after which a cluster's workers are counted
+
+Watch = Callable[[], None]  # raises if no result can come
 
 
 @dataclass(frozen=True)
@@ -53,12 +58,12 @@ def run(
         return work
     study, spent, cost = agenda.study, 0.0, sum(job.cost for job in left)
     deadline = time.time() + 60 * (study.budget_minutes or math.inf)
-    with _cluster(scheduler) if scheduler else _cores(workers) as executor:
+    with _cluster(scheduler) if scheduler else _cores(workers) as (executor, watch):
         coming = {
             executor.submit(_attempt, job, study.timeout(max(1, job.cost)), deadline): job
             for job in left
         }
-        for done, future in enumerate(as_completed(coming), start=1):
+        for done, future in enumerate(_as_they_end(coming, watch), start=1):
             job, result, error = coming[future], future.result(), None
             spent += job.cost
             if result is None:
@@ -72,6 +77,19 @@ def run(
     return work
 
 
+def _as_they_end(futures: Collection[Future[Any]], watch: Watch) -> Iterator[Future[Any]]:
+    ended: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
+    for future in futures:
+        future.add_done_callback(ended.put)
+    left = len(futures)
+    while left:
+        try:
+            yield ended.get(timeout=_GLANCE)
+            left -= 1
+        except queue.Empty:
+            watch()
+
+
 def _attempt(job: Job, timeout: float, deadline: float) -> Any:
     """Runs in a thread, here or on a Dask worker. A user's code shares a process with no other."""
     if time.time() > deadline:
@@ -81,17 +99,17 @@ def _attempt(job: Job, timeout: float, deadline: float) -> Any:
 
 
 @contextmanager
-def _cores(workers: int) -> Iterator[Executor]:
+def _cores(workers: int) -> Iterator[tuple[Executor, Watch]]:
     pool = ThreadPoolExecutor(workers)
     try:
-        yield pool
+        yield pool, lambda: None
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
         close_all()
 
 
 @contextmanager
-def _cluster(address: str) -> Iterator[Executor]:
+def _cluster(address: str) -> Iterator[tuple[Executor, Watch]]:
     try:
         from distributed import Client, KilledWorker
     except ImportError:
@@ -105,8 +123,18 @@ def _cluster(address: str) -> Iterator[Executor]:
                 f"--scheduler is {address!r}, where no scheduler with a worker answers ({error}). "
                 "Start `dask scheduler` and `dask worker ADDRESS`."
             ) from None
+
+        def watch() -> None:
+            try:
+                if not client.nthreads():
+                    said = f"The cluster has no worker left. Waiting {_PATIENCE} s for a new one."
+                    warnings.warn(said, stacklevel=1)
+                    client.wait_for_workers(1, timeout=_PATIENCE)
+            except (OSError, RuntimeError) as error:
+                raise CancelledError(f"no worker is left: {error}") from error
+
         try:
-            yield client.get_executor(pure=False)
+            yield client.get_executor(pure=False), watch
         except (CancelledError, KilledWorker) as error:
             raise OSError(
                 f"The cluster at {address} stopped answering ({error}). "

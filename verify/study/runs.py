@@ -5,6 +5,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from verify.base import one_of
 from verify.simulation.grid import Entry
 from verify.statistics.verdicts import OUTCOMES, Decision
 from verify.study.spec import Study
@@ -19,6 +20,15 @@ from verify.theorems.chen_wang.slow_laws import Search
 VERSION = 1
 RUN_FORMAT = "knn-verify run"
 LAW_OUTCOMES = ("supported", "control", "inconclusive", "contradicted", "failed", "not run")
+RUN_OUTCOMES = (  # a run has the first of these that holds
+    "contradicted",
+    "failed",
+    "fault missed",
+    "regressed",
+    "unfinished",
+    "inconclusive",
+    "passed",
+)
 
 Counts = dict[str, int]
 
@@ -91,6 +101,39 @@ class Changes(Struct):
     edited: list[str]
     harness_changed: bool
     items: list[Change]
+    earlier: dict[str, int] = {}  # laws that are held against an older run, and its number
+
+
+class LastGood(Struct):
+    """The last result of a named law that has none in this run."""
+
+    run: int
+    fingerprint: str
+    check: Judgement
+
+
+class Night(Struct):
+    run: int
+    seed: int
+    outcome: str
+    excess: Value | None  # at n = 10^4
+
+
+class LawRecord(Struct):
+    seeds: int  # under which the law, the harness and the effort were as they are now
+    pooled: dict[str, Value]
+    nights: list[Night]
+
+
+class Nights(Struct):
+    """What has added up. The counts are of distinct generated laws."""
+
+    since: int  # the number of the first run that is counted
+    tried: int
+    observed: int
+    contradicted: int
+    share_at_most: float | None  # that would contradict a claim, at 99%
+    laws: dict[str, LawRecord]
 
 
 class ClaimCounts(Struct):
@@ -119,6 +162,7 @@ class PastRun(Struct):
     regressions: int
     seed: int
     claims: dict[str, Counts] = {}  # of one's own
+    observed: bool = False  # whether "supported" meant so, as it did not in the first release
 
 
 class Findings(Struct, kw_only=True):
@@ -139,8 +183,29 @@ class Findings(Struct, kw_only=True):
     failures: list[Undone] = []
     not_run: list[Undone] = []
     changes: Changes | None = None
+    last_good: dict[str, LastGood] = {}
+    nights: Nights | None = None  # None in a run of the first release
+
+    @property
+    def support(self) -> str:
+        """The word for it in this run's counts: "supported", or in the first release "implied"."""
+        verdicts = (v for check in self.distributions.values() for v in check.verdicts.values())
+        return "implied" if any(v.word == "implied" for v in verdicts) else "supported"
+
+    def outcome_of(self, name: str) -> str:
+        """A law's outcome, or "implied" where its support was not observed."""
+        outcome, check = self.laws[name].outcome, self.distributions.get(name)
+        seen = check and all(verdict.was_observed for verdict in check.verdicts.values())
+        return "implied" if outcome == "supported" and not seen else outcome
 
 
 class Run(Findings, kw_only=True):
     summary: Summary
     history: list[PastRun]
+
+    def __post_init__(self) -> None:
+        one_of("The outcome", self.summary.outcome, RUN_OUTCOMES)
+        judged = {name for name, law in self.laws.items() if law.outcome in LAW_OUTCOMES[:4]}
+        parts = self.distributions, self.pictures, self.lemmas, self.caps, self.faults
+        if lost := judged - set(self.distributions) or set[str]().union(*parts) - set(self.laws):
+            raise ValueError(f"a part of the results of {min(lost)!r} is missing")

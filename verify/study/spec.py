@@ -34,6 +34,7 @@ class Study:
 
     distributions: tuple[str, ...] = ()
     generated: int = 0
+    supported_share: float = 0.9  # of the generated laws, or else the run is no pass
     search: int = 0  # laws that the targeted search may try
     in_depth: tuple[str, ...] | None = None  # laws that also get lemmas, caps and planted faults
     caps: tuple[str, ...] | None = None
@@ -70,6 +71,7 @@ def read(path: Path, examine: Callable[[Study], list[str]] = lambda study: []) -
     readers: dict[str, Callable[[str, Any], Any]] = {
         "distributions": lambda key, value: _each(key, value, lambda t: _target(t, path.parent)),
         "generated": lambda key, value: whole_number(key, value, 0, MOST_LAWS),
+        "supported_share": _share,
         "search": lambda key, value: whole_number(key, value, 0, MOST_TRIES),
         "in_depth": lambda key, value: _each(key, value, str),
         "caps": lambda key, value: _each(key, value, lambda text: Cap.parse(text).name),
@@ -182,6 +184,12 @@ def _sizes(key: str, value: Any) -> tuple[int, ...]:
     if not isinstance(value, list):
         raise InputError(f"{key} is {value!r}. Use a list of sample sizes, as in [50, 200].")
     return tuple(dict.fromkeys(map(whole_sample_size, value)))
+
+
+def _share(key: str, value: Any) -> float:
+    if type(value) in (int, float) and 0 <= value <= 1:
+        return float(value)
+    raise InputError(f"{key} is {value!r}. Use a share from 0 to 1, such as 0.9.")
 
 
 def _minutes(key: str, value: Any) -> float:

@@ -12,11 +12,14 @@ from filelock import FileLock, Timeout
 
 from verify.base import InputError
 from verify.serial import as_json, parsed, typed
+from verify.study.fingerprints import digest
+from verify.study.ledger import LEDGER_FORMAT, MOST_NIGHTS, Ledger
 from verify.study.runs import RUN_FORMAT, VERSION, Run
 
 T = TypeVar("T")
 
 _JOB_FORMAT = "knn-verify job"
+_VERSIONS = {RUN_FORMAT: VERSION, LEDGER_FORMAT: 1, _JOB_FORMAT: 2}  # the latest of each
 
 
 class Store:
@@ -41,20 +44,37 @@ class Store:
     def result(self, key: str, kind: type[T]) -> T | None:
         """A job's result, or None if it is missing or damaged, and so must be computed."""
         try:
-            return _read(self.folder / "jobs" / f"{key}.json", _JOB_FORMAT, kind, "result")
-        except (FileNotFoundError, InputError):
+            record = _read(self.folder / "jobs" / f"{key}.json", _JOB_FORMAT, dict[str, Any])
+            # Version 1 had no checksum.
+            whole = record.pop("checksum", None) == _checksum(key, record) or record["version"] == 1
+            return typed(record["result"], kind) if whole else None
+        except (FileNotFoundError, KeyError, ValueError):
             return None
 
     def keep(self, key: str, job: Any, result: Any) -> None:
-        record = {"format": _JOB_FORMAT, "version": VERSION, "job": job, "result": result}
-        write(self.folder / "jobs" / f"{key}.json", as_json(record))
+        record = {"format": _JOB_FORMAT, "version": 2, "job": job, "result": result}
+        checksum = _checksum(key, parsed(as_json(record)))
+        write(self.folder / "jobs" / f"{key}.json", as_json(record | {"checksum": checksum}))
 
     def runs(self) -> Iterator[Run]:
         """Past runs, newest first."""
-        return map(read_run, sorted(self.folder.glob("runs/[0-9]*.json.gz"), reverse=True))
+        return map(read_run, reversed(self._run_files()))
 
-    def keep_run(self, results: Run) -> None:
+    def ledger(self) -> Ledger:
+        """A folder that has none starts one from its latest runs."""
+        if (path := self.folder / "ledger.json.gz").exists():
+            return _read(path, LEDGER_FORMAT, Ledger)
+        ledger = Ledger()
+        for run in map(read_run, self._run_files()[-MOST_NIGHTS:]):
+            ledger.enter(run, counts=run.nights is not None)
+        return ledger
+
+    def keep_run(self, results: Run, ledger: Ledger) -> None:
+        write(self.folder / "ledger.json.gz", packed(ledger))
         write(self.folder / "runs" / f"{results.run.number:06}.json.gz", packed(results))
+
+    def _run_files(self) -> list[Path]:
+        return sorted(self.folder.glob("runs/[0-9]*.json.gz"))
 
 
 def read_run(path: Path) -> Run:
@@ -90,19 +110,24 @@ def write(path: Path, data: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def _read(path: Path, name: str, kind: type[T], part: str = "") -> T:
-    """A file of the format `name` as a `kind`: all of it, or one `part`."""
-    data = path.read_bytes()
+def _checksum(key: str, record: dict[str, Any]) -> str:
+    return digest([key, record])
+
+
+def _read(path: Path, name: str, kind: type[T]) -> T:
+    """A file of the format `name`, checked against `kind`."""
+    data, latest = path.read_bytes(), _VERSIONS[name]
     try:
         record = parsed(gzip.decompress(data) if path.suffix == ".gz" else data)
-        if record["format"] == name and record["version"] == VERSION:
-            return typed(record[part] if part else record, kind)
-        cause = f"its format is {record['format']!r}"
+        if record["format"] != name:
+            raise ValueError(f"its format is {record['format']!r}")
+        if record["version"] <= latest:
+            return typed(record, kind)
     except (EOFError, KeyError, TypeError, ValueError, gzip.BadGzipFile, zlib.error) as error:
-        record, cause = {}, str(error)
-    if record.get("format") == name:
         raise InputError(
-            f"{path} has format version {record['version']}, and this release reads up to "
-            f"{VERSION}. Upgrade knn-verify."
-        )
-    raise InputError(f"{path} is damaged, or is not a {name} ({cause}). Move it, or give another.")
+            f"{path} is damaged, or is not a {name} ({error}). Move it, or give another."
+        ) from None
+    raise InputError(
+        f"{path} has format version {record['version']}, and this release reads up to {latest}. "
+        "Upgrade knn-verify."
+    )
