@@ -40,6 +40,7 @@ CapText = Annotated[
 ]
 Distance = Annotated[str, Option(help="euclidean, manhattan or chebyshev.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Verbose = Annotated[bool, Option("--verbose", "-v", help="Show the evidence too.")]
 
 
 def command(name: str | None = None) -> Callable[[Callable[..., None]], Callable[..., None]]:
@@ -85,6 +86,7 @@ def check(
         str | None, Option(help="Judge another rule instead: knn(9), FILE.py:NAME or MODULE:NAME.")
     ] = None,
     tolerance: Annotated[float, Option(help="How near R* that rule must come, as a share.")] = 0.01,
+    verbose: Verbose = False,
     as_json: AsJson = False,
 ) -> None:
     """Judge the theorem on one law.
@@ -94,6 +96,7 @@ def check(
     """
     with working(f"Checking {law}") as progress:
         from verify import api
+        from verify.report import terminal
         from verify.rules.by_name import load_rule
 
         result = api.check(
@@ -107,8 +110,12 @@ def check(
             tolerance=tolerance,
             progress=progress,
         )
-        shown = result.to_dict() if as_json else result.__rich__()  # both run the user's code
+        # The best k runs the user's code too.
+        shown = terminal.check(result, result.best_k) if verbose else result
+        shown = result.to_dict() if as_json else shown
     _show(shown)
+    if not (verbose or as_json):
+        _print("Add --verbose to see the evidence.")
     raise typer.Exit(EXIT_CODES[result.outcome])
 
 
@@ -316,26 +323,26 @@ def caps(
 
 
 @command()
-def lemmas(law: Law, seed: Seed = 0, as_json: AsJson = False) -> None:
+def lemmas(law: Law, seed: Seed = 0, verbose: Verbose = False, as_json: AsJson = False) -> None:
     """Test the paper's lemmas on one law. Exits with 1 if one is contradicted."""
     with working(f"Testing the lemmas on {law}"):
         from verify.report import terminal
         from verify.theorems.chen_wang.lemmas import check_lemmas
 
         found = check_lemmas(_load(law), seed)
-    _show(found if as_json else terminal.lemmas(found))
+    _show(found if as_json else terminal.lemmas(found, verbose))
     raise typer.Exit(any(lemma.outcome == "contradicted" for lemma in found.values()))
 
 
 @command()
-def faults(law: Law, seed: Seed = 0, as_json: AsJson = False) -> None:
+def faults(law: Law, seed: Seed = 0, verbose: Verbose = False, as_json: AsJson = False) -> None:
     """Plant faults on one law. Exits with 1 if one changes the result and is missed."""
     with working(f"Planting faults on {law}"):
         from verify.report import terminal
         from verify.theorems.chen_wang.faults import plant_faults
 
         found = plant_faults(_load(law), seed)
-    _show(found if as_json else terminal.faults(found))
+    _show(found if as_json else terminal.faults(found, verbose))
     raise typer.Exit(any(fault.outcome == "missed" for fault in found.values()))
 
 
@@ -382,7 +389,7 @@ def _show(result: Any) -> None:
     console = Console(width=None if Console().is_terminal else 100)
     with console.capture() as shown:
         console.print(result)
-    _print(shown.get().removesuffix("\n"))
+    _print("\n".join(line.rstrip() for line in shown.get().splitlines()))
 
 
 def _print(text: str) -> None:

@@ -33,7 +33,7 @@ def test_all_four_claims_are_observed_at_ten_to_the_100(name, seed):
     assert min(verdict.observed.k for verdict in result.verdicts.values()) > 133 / 4
     k = result.verdicts["k_diverges"].observed.k
     assert k > 66
-    assert str(result).splitlines()[1].startswith(f"k* > {k} in a sample of 10^100")
+    assert f"Observed: k* > {k} in a sample of 10^100" in str(result)
     assert list(result.exact_checks) == list(CHECKS)
 
 
@@ -177,7 +177,7 @@ def test_error_bars_allow_for_votes_too_rare_to_be_drawn():
     top = result.ladder[2]  # with C_n = 7, no k has less excess risk than g(7)
     assert top.excess.value + top.excess.error >= 0.998 * stats.binom.sf(3, 7, 0.001)
     assert min(rung.k_star.error for rung in result.ladder[:3]) > 0
-    assert "10^-1275" in str(result)  # g(1061), which no float holds
+    assert "10^-1275" in result.details()  # g(1061), which no float holds
 
 
 def test_twenty_classes():
@@ -267,7 +267,7 @@ def test_a_check_says_how_far_the_rule_is_from_the_best_k():
     assert best.n == "10^4"
     assert best.low <= 1405 <= best.high
     assert abs(best.excess.value - 9.993e-5) <= best.excess.error < 5e-5
-    assert "times that" in " ".join(str(result).split())
+    assert "times that" in " ".join(result.details().split())
     assert result.to_dict()["best_k"]["k"] == best.k
     legend = result.plot("best_k").axes[0].get_legend()
     assert {"the best k", "mean k*"} <= {text.get_text() for text in legend.get_texts()}

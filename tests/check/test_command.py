@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -25,7 +26,7 @@ def run(*arguments):
 
 
 def test_check_shows_the_risk_the_conditions_the_ladder_and_the_verdicts():
-    done = run("check", "lecture", *QUICK)
+    done = run("check", "lecture", "--verbose", *QUICK)
     assert done.exit_code == 0
     for words in (
         "R* = 0.2739",
@@ -37,6 +38,19 @@ def test_check_shows_the_risk_the_conditions_the_ladder_and_the_verdicts():
         "10^85",
     ):
         assert words in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("law", "answer"),
+    [("lecture", "Supported: 4 of 4 claims observed"), ("pure-noise", "Inconclusive: 4 of 4")],
+)
+def test_the_answer_comes_first_and_all_fits_one_screen(law, answer, monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("COLUMNS", "80")
+    lines = re.sub(r"\x1b\[[\d;]*m", "", run("check", law, *QUICK).stdout).splitlines()
+    assert lines[0].startswith(answer)
+    assert (len(lines) <= 24, max(map(len, lines)) <= 80) == (True, True)
+    assert "outside the theorem's hypotheses" in " ".join(lines)
 
 
 def test_json_is_all_that_is_printed(tmp_path):

@@ -1,7 +1,9 @@
 """Results as terminal text. Users' words go in as `Text`, so that rich never reads markup."""
 
 import io
-from collections.abc import Iterable, Mapping
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 
 from rich import box
 from rich.console import Console, Group, RenderableType
@@ -30,6 +32,29 @@ _STYLES = {
 }
 
 
+def answer(result: Judgement) -> RenderableType:
+    """A check in plain words, on one screen."""
+    verdicts, papers = result.verdicts, result.settings.cap is not None
+    reasons = [verdict.reason for verdict in verdicts.values()]
+    rows = (
+        (v.outcome, f"{v.statement.partition(', (')[0]} ({name}).\n{reason}")
+        for (name, v), reason in zip(verdicts.items(), _said_once(reasons), strict=True)
+    )
+    notes = [
+        f"R* is the Bayes risk, the least error rate of any rule: {with_error(result.bayes_risk)}.",
+        "k* is the k that the rule chooses. L_n(k*) is its leave-one-out error." * papers,
+        "g(k) is how far the risk of a fixed k stays above R*." * papers,
+        "A poll draws some members of a sample too large to hold." * ("poll" in "".join(reasons)),
+        text.outside_hypotheses(result),
+        *(f"Not fitted at n = {r.n}. {r.reason}" for r in result.ladder if r.reason),
+        *(
+            f"Data needed to come within {need.tolerance:.0%} of R*: {need.text}."
+            for need in result.data_needed[-1:]
+        ),
+    ]
+    return Group(_opening(result), "", _findings(rows), "", *map(Text, filter(None, notes)))
+
+
 def check(result: Judgement, best: BestOnRung | None) -> RenderableType:
     """R*, the conditions, the ladder, the verdicts and the data needed."""
     settings = result.settings
@@ -40,7 +65,13 @@ def check(result: Judgement, best: BestOnRung | None) -> RenderableType:
         f"{settings.effort} effort, seed {settings.seed}",
     )
     bayes_risk = Text(f"Bayes risk R* = {with_error(result.bayes_risk)} (exact)")
-    parts: list[RenderableType] = [title, Text(text.observed(result), "bold"), bayes_risk, ""]
+    parts: list[RenderableType] = [
+        _opening(result),
+        title,
+        Text(text.observed(result), "bold"),
+        bayes_risk,
+        "",
+    ]
     parts.append(
         _findings(
             (f"{CONDITIONS[name]} {name}", finding.status, finding.detail)
@@ -76,21 +107,23 @@ def caps(comparison: CapComparison) -> RenderableType:
         table.add_row(Text(cap.name), *cells, with_error(cap.rate), cap.known_rate)
     title = Text.assemble((comparison.name, "bold"), ": every cap on the same samples (direct)")
     rate = "The rate is the slope of log excess risk against log n."
-    return Group(title, table, Text(f"{text.best_cap(comparison)} {rate}"))
+    return Group(Text(text.best_cap(comparison), "bold"), title, table, Text(rate))
 
 
-def lemmas(found: Mapping[str, Lemma]) -> RenderableType:
-    return _findings(
-        (f"Lemma {number}", lemma.outcome, f"{lemma.statement}\n{lemma.detail}")
+def lemmas(found: Mapping[str, Lemma], verbose: bool) -> RenderableType:
+    rows = (
+        (f"Lemma {number}", lemma.outcome, lemma.statement + f"\n{lemma.detail}" * verbose)
         for number, lemma in found.items()
     )
+    return Group(_tally([lemma.outcome for lemma in found.values()], "lemma"), _findings(rows))
 
 
-def faults(found: Mapping[str, Planted]) -> RenderableType:
-    return _findings(
-        (name, fault.outcome, f"{fault.description}\n{fault.by}".strip())
+def faults(found: Mapping[str, Planted], verbose: bool) -> RenderableType:
+    rows = (
+        (name, fault.outcome, fault.description + f"\nby {fault.by}" * (verbose and fault.caught))
         for name, fault in found.items()
     )
+    return Group(_tally([f.outcome for f in found.values()], "planted fault"), _findings(rows))
 
 
 def study(results: Run) -> RenderableType:
@@ -129,6 +162,30 @@ def _record(shown: RenderableType) -> Console:
     return console
 
 
+def _opening(result: Judgement) -> Text:
+    outcomes = [verdict.outcome for verdict in result.verdicts.values()]
+    count, rule = outcomes.count(result.outcome), result.settings.rule
+    which = f"{count} of {text.counted(len(outcomes), 'claim')}"
+    how = {"supported": "observed", "inconclusive": "not settled", "contradicted": "shown false"}
+    subject = f"for {rule} on {result.name}" if rule else f"on {result.name}"
+    said = f"{result.outcome.capitalize()}: {which} {how[result.outcome]} {subject}."
+    return Text(said, _STYLES[result.outcome])
+
+
+def _said_once(reasons: list[str]) -> Iterator[str]:
+    """Several claims often fall short for one cause, which is then given with the first."""
+    said: set[str] = set()
+    for reason in reasons:
+        sentences = re.split(r"(?<=\.) ", reason)
+        yield " ".join(s for s in sentences if s not in said) or "For the same reason."
+        said.update(sentences)
+
+
+def _tally(outcomes: list[str], noun: str) -> Text:
+    counts = ", ".join(f"{count} {word}" for word, count in Counter(outcomes).items())
+    return Text(f"Of {text.counted(len(outcomes), noun)}: {counts}.", "bold")
+
+
 def _why(verdict: Verdict) -> str:
     lines = [f"{verdict.statement}.", verdict.reason]
     lines += [tier.reason for tier in verdict.tiers.values() if tier.reason != verdict.reason]
@@ -136,12 +193,13 @@ def _why(verdict: Verdict) -> str:
     return "\n".join(lines + implied)
 
 
-def _findings(rows: Iterable[tuple[str, str, str]]) -> Table:
+def _findings(rows: Iterable[tuple[str, ...]]) -> Table:
+    """Each row ends with a status and its detail."""
     grid = Table.grid(padding=(0, 2))
-    grid.add_column(no_wrap=True)
-    grid.add_column(no_wrap=True)
-    for name, status, detail in rows:
-        grid.add_row(name, Text(status, _STYLES[status]), Text(detail))
+    for *names, status, detail in rows:
+        grid.add_row(*names, Text(status, _STYLES[status]), Text(detail))
+    for column in grid.columns[:-1]:
+        column.no_wrap = True
     return grid
 
 

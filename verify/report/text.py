@@ -84,8 +84,8 @@ def outside_hypotheses(result: Judgement) -> str:
     broken = [CONDITIONS[name] for name, finding in findings if finding.status == "violated"]
     if not broken:
         return ""
-    fails = "fails" if len(broken) == 1 else "fail"
-    return f"{' and '.join(broken)} {fails}, so this law is outside the theorem's hypotheses."
+    which = f"Condition {broken[0]} fails" if len(broken) == 1 else f"{' and '.join(broken)} fail"
+    return f"{which}, so this law is outside the theorem's hypotheses."
 
 
 def bracket(check: Judgement, need: DataNeeded) -> str:
