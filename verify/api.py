@@ -47,7 +47,20 @@ class _Shown:
 
 @dataclass(frozen=True, repr=False)
 class Check(_Shown, Judgement):
-    """The verdicts on one law, with the evidence for them."""
+    """What `check` found on one law. It prints as the command does.
+
+    Attributes:
+        outcome: Of all the claims together.
+        verdicts: Each claim's `outcome` and `reason`, by its name.
+        bayes_risk: R*, as an `Estimate`.
+        conditions: What the audit found of (i)-(iii).
+        ladder: The estimates at each sample size. docs/reference.md lists the other fields.
+
+    >>> from verify import catalogue, check
+    >>> result = check(catalogue["triangle"], up_to=1000)
+    >>> [rung.n for rung in result.ladder]
+    ['10^2', '10^3']
+    """
 
     dist: Distribution = field(compare=False)
 
@@ -77,8 +90,12 @@ class Check(_Shown, Judgement):
             return OF_CHECK[kind](self)
         return OF_PICTURES[kind](self, pictures(self.dist, self.settings.seed))
 
+    def details(self) -> str:
+        """All the evidence, as `knn-verify check --verbose` prints it."""
+        return terminal.as_text(terminal.check(self, self.best_k))
+
     def __rich__(self) -> RenderableType:
-        return terminal.check(self, self.best_k)
+        return terminal.answer(self)
 
 
 @dataclass(frozen=True, repr=False)
@@ -137,11 +154,26 @@ def check(
     tolerance: float = 0.01,
     progress: Progress = lambda share: None,
 ) -> Check:
-    """Judge the theorem's four claims on `dist`. The same seed gives the same result.
+    """Judge the theorem's four claims on one law.
 
-    `cap` and `distance` set up the paper's rule. Any other `rule`, such as a scikit-learn
-    classifier or a function from n to one, must bring its risk within `tolerance` * R* of R*.
-    `up_to` ends the ladders at that n.
+    Args:
+        dist: The law.
+        rule: Another rule to judge in place of the paper's, such as a scikit-learn classifier or a
+            function from n to one.
+        seed: The same seed gives the same result.
+        effort: "quick", "standard" or "thorough".
+        cap: The largest k that the paper's rule may choose. The default is (log n)^0.9.
+        distance: For the paper's rule: "euclidean" (the default), "manhattan" or "chebyshev".
+        up_to: The largest sample size to try.
+        tolerance: How near R* another `rule` must come, as a share of R*.
+        progress: Is called with each share of the work as it is done.
+
+    Returns:
+        A `Check`, with a verdict on each claim.
+
+    >>> from verify import catalogue, check
+    >>> check(catalogue["triangle"], up_to=10_000).verdicts["k_diverges"].outcome
+    'supported'
     """
     found = judge(
         dist,
@@ -167,7 +199,24 @@ def compare_caps(
     distance: str = "euclidean",
     progress: Progress = lambda share: None,
 ) -> Comparison:
-    """Each cap's k*, excess risk and fitted rate, on the same samples."""
+    """Run the paper's rule under several caps, on the same samples.
+
+    Args:
+        dist: The law.
+        caps: Each is a `Cap`, its text or a function of n. The default is eight usual ones.
+        seed: The same seed gives the same result.
+        effort: "quick", "standard" or "thorough".
+        distance: "euclidean", "manhattan" or "chebyshev".
+        progress: Is called with each share of the work as it is done.
+
+    Returns:
+        A result whose `caps` each have a `name`, a `ladder` of estimates and a fitted `rate`.
+
+    >>> from verify import catalogue, compare_caps
+    >>> found = compare_caps(catalogue["triangle"], ["log^0.9", "sqrt"], effort="quick")
+    >>> [cap.ladder[-1].cap for cap in found.caps]
+    [6, 56]
+    """
     found = cap_comparison.compare_caps(
         dist, caps, seed, effort=effort, distance=distance, threads=cpu_count(), progress=progress
     )
@@ -184,9 +233,25 @@ def data_needed(
     distance: str = "euclidean",
     absolute: bool = False,
 ) -> DataNeeded:
-    """The n, up to 10^100000, at which the adaptive risk comes within `tolerance` of R*.
+    """The sample size, up to 10^100000, at which the rule's risk comes near R*.
 
-    The tolerance is a share of R*, unless `absolute`. With `cap="best"`, k is the best fixed one.
+    Args:
+        dist: The law.
+        tolerance: How near, as a share of R*.
+        cap: As for `check`, or "best" for the best fixed k at each n.
+        seed: The same seed gives the same result.
+        effort: "quick", "standard" or "thorough".
+        distance: "euclidean", "manhattan" or "chebyshev".
+        absolute: Whether `tolerance` is a risk instead of a share.
+
+    Returns:
+        A result with `log10_n`, its interval from `low` to `high`, and a `text`. Each number is
+        None where it was not measured.
+
+    >>> from verify import catalogue, data_needed
+    >>> found = data_needed(catalogue["triangle"], 0.01, effort="quick")
+    >>> round(found.log10_n)
+    72
     """
     tolerance = positive_number("tolerance", tolerance)
     rule = Rule(None if cap == "best" else cap, distance)
@@ -205,7 +270,23 @@ def best_k(
     distance: str = "euclidean",
     precision: float = 0.05,
 ) -> BestK:
-    """The fixed k with the least risk on n points, its risk above R*, and the ks that may tie."""
+    """The fixed k with the least risk on n points.
+
+    Args:
+        dist: The law.
+        n: The sample size, as a number or a text such as "1e12".
+        seed: The same seed gives the same result.
+        distance: "euclidean", "manhattan" or "chebyshev".
+        precision: The 99% error wanted of the excess risk, as a share of it.
+
+    Returns:
+        A result with `k`, its `excess` risk, and the range from `low` to `high` that may tie.
+
+    >>> from verify import best_k, catalogue
+    >>> found = best_k(catalogue["two-gaussians"], 50, precision=0.3)
+    >>> 1 < found.low <= found.k <= found.high < 50
+    True
+    """
     n, precision = sample_size(n, 2), positive_number("precision", precision, 1)
     risks = Risks(ExactTier(require_distribution(dist), seed), Rule(None, distance).distance)
     found = best_fixed_k(risks, n, n - 1, precision)

@@ -22,7 +22,15 @@ _SIGNS = (("±", "+/-"), ("─", "-"), ("…", "..."))
 
 
 class InputError(ValueError):
-    """Bad input. The message names the argument, its value and the remedy."""
+    """Bad input. The message names the argument, its value and the remedy.
+
+    >>> from verify import InputError, catalogue
+    >>> try:
+    ...     catalogue["triangle"].sample(-1)
+    ... except InputError as error:
+    ...     print(error)
+    n is -1. Use a whole number of at least 1.
+    """
 
 
 class FrozenMap(Mapping[str, V]):

@@ -31,7 +31,18 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Results:
-    """What `simulate` measured. It prints as a table."""
+    """What `simulate` measured. It prints as a table, and its methods give each estimate.
+
+    Attributes:
+        entries: One for each law, rule and sample size.
+        seed: As it was given.
+        precision: As it was given.
+
+    >>> from verify import rules, simulate
+    >>> results = simulate("triangle", {"1-NN": rules.knn(1)}, 20, precision=0.5)
+    >>> results.table().split()[:3]
+    ['law', 'n', '1-NN']
+    """
 
     entries: tuple[Entry, ...]
     seed: int
@@ -119,9 +130,22 @@ def simulate(
 ) -> Results:
     """Each rule's risk above R*, on each law at each size. All the rules meet the same samples.
 
-    `laws` are Distributions, catalogue names or files. `rules` maps a name to a rule or to a
-    scikit-learn classifier. Samples are drawn until the 99% error of every excess risk is at most
-    `precision` times that risk, or until one law at one size has had its `seconds`.
+    Args:
+        laws: Distributions, catalogue names or files.
+        rules: Rules or scikit-learn classifiers, in a list or by name in a dict.
+        sizes: The sample sizes, from 2 to 10^7.
+        seed: The same seed gives the same result.
+        precision: The 99% error wanted of each excess risk, as a share of it.
+        seconds: The time allowed for one law at one size.
+        progress: Is called with each share of the work as it is done. The default shows a bar.
+
+    Returns:
+        `Results`.
+
+    >>> from verify import rules, simulate
+    >>> found = simulate("triangle", {"a": rules.knn(1), "b": rules.knn(9)}, 50, precision=0.2)
+    >>> found.excess("triangle", "b", 50).below(found.excess("triangle", "a", 50)).outcome
+    'supported'
     """
     goal, seed = Goal(precision, seconds), whole_number("seed", seed, 0)
     ns = list(dict.fromkeys(map(whole_sample_size, _listed("sizes", sizes))))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
+    from verify.api import Check
     from verify.distributions.distribution import Distribution
     from verify.theorems.chen_wang.judgement import Judgement
     from verify.theorems.conjecture import Conjecture
@@ -22,10 +23,19 @@ Record = Callable[["Judgement", str], None]
 def theorem_tests(
     *laws: "Distribution | str | Path", effort: str = "standard", seed: int = 0, **options: Any
 ) -> Callable[..., None]:
-    """One test for each law and claim. Assign the result to a name that starts with `test_`.
+    """Make a pytest test for each law and claim. An inconclusive one is skipped, and listed.
 
-    A law is a `Distribution`, a catalogue name, or FILE.py[:NAME] relative to the test file.
-    `options` go to `check`. An inconclusive claim is skipped, and listed in the summary.
+    Args:
+        laws: Distributions, catalogue names, or FILE.py[:NAME] beside the test file.
+        effort: "quick", "standard" or "thorough".
+        seed: The same seed gives the same result.
+        options: These go to `check`.
+
+    Returns:
+        The tests. Assign them to a name that starts with `test_`.
+
+    >>> from verify import theorem_tests
+    >>> test_theorem = theorem_tests("triangle", effort="quick")
     """
     from verify import InputError, check
     from verify.distributions.distribution import require_distribution
@@ -35,7 +45,7 @@ def theorem_tests(
     given = [law if isinstance(law, str | Path) else require_distribution(law) for law in laws]
 
     @cache
-    def checked(law: "Distribution", effort: str, seed: int) -> "Judgement":
+    def checked(law: "Distribution", effort: str, seed: int) -> "Check":
         return check(law, effort=effort, seed=seed, **options)
 
     def test(
@@ -54,7 +64,7 @@ def theorem_tests(
             pytest.skip(f"{claim} does not apply to this rule")
         record_verdict(result, claim)
         verdict = result.verdicts[claim]
-        _conclude(verdict.outcome, str(verdict), result, chosen.knn_strict)
+        _conclude(verdict.outcome, str(verdict), chosen.knn_strict, result.details)
 
     vars(test)[_KEY] = given
     return test
@@ -66,9 +76,20 @@ def claim_tests(
     generated: int | None = None,
     seed: int = 0,
 ) -> Callable[..., None]:
-    """One test of a claim of your own, on these laws and on `generated` ones, as in `try_claim`.
+    """Make a pytest test of a claim of your own.
 
-    Assign the result to a name that starts with `test_`. Files are relative to the test file.
+    Args:
+        claim: A function decorated with `claim`.
+        laws: Distributions, catalogue names, or files beside the test file.
+        generated: How many generated laws to try, as in `try_claim`.
+        seed: The same seed gives the same result.
+
+    Returns:
+        A test. Assign it to a name that starts with `test_`.
+
+    >>> from verify import bayes_risk, claim, claim_tests
+    >>> easy = claim("R* is below 0.3")(lambda law: bayes_risk(law).below(0.3))
+    >>> test_easy = claim_tests(easy, "triangle")
     """
     from verify import try_claim
     from verify.distributions.loading import split_target
@@ -86,16 +107,16 @@ def claim_tests(
         for one in (one for one in found.tried if one.verdict.applies):
             entry = (one.law.name, claim.name, one.verdict.outcome, one.verdict.why)
             request.node.user_properties.append((_KEY, entry))
-        _conclude(found.outcome, repr(found), "", chosen.knn_strict)
+        _conclude(found.outcome, repr(found), chosen.knn_strict)
 
     return test
 
 
-def _conclude(outcome: str, why: str, evidence: object, strict: bool) -> None:
+def _conclude(outcome: str, why: str, strict: bool, evidence: Callable[[], str] = str) -> None:
     if outcome == "inconclusive" and not strict:
         pytest.skip(why)
     if outcome != "supported":
-        pytest.fail(f"{why}\n\n{evidence}".strip(), pytrace=False)
+        pytest.fail(f"{why}\n\n{evidence()}".strip(), pytrace=False)
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:

@@ -89,21 +89,54 @@ def distributions(
 ) -> st.SearchStrategy[Distribution]:
     """Laws that meet (i)-(iii) by construction, each with its certificate.
 
-    `dim` and `n_classes` are a number or an inclusive (low, high) pair, and `family` is one or
-    several of FAMILIES.
+    Args:
+        dim: A number, or an inclusive (low, high) pair.
+        n_classes: The same.
+        family: One or several of `FAMILIES`.
+
+    Returns:
+        A Hypothesis strategy.
+
+    >>> from hypothesis import find
+    >>> from verify import strategies
+    >>> find(strategies.distributions(dim=3), lambda law: True).dim
+    3
     """
     return _strategy(_narrowed(dim, n_classes, family))
 
 
 def violations(condition: str | None = None) -> st.SearchStrategy[Distribution]:
-    """Laws that break exactly one of "density", "lipschitz" and "overlap", named in `breaks`."""
+    """Laws that break exactly one of the conditions, which each names in `breaks`.
+
+    Args:
+        condition: "density", "lipschitz" or "overlap". The default is any of them.
+
+    Returns:
+        A Hypothesis strategy.
+
+    >>> from hypothesis import find
+    >>> from verify import strategies
+    >>> find(strategies.violations("overlap"), lambda law: True).breaks
+    ('overlap',)
+    """
     conditions = _among("condition", condition, CONDITIONS)
     families = [name for name, broken in VIOLATIONS.items() if broken in conditions]
     return _strategy(partial(build_law, families=families))
 
 
 def from_recipe(text: str) -> Distribution:
-    """The generated law whose `repr` is `text`. The text is parsed, and never run."""
+    """Rebuild a generated law.
+
+    Args:
+        text: Its `repr`. The text is parsed, and never run.
+
+    Returns:
+        A `Distribution`.
+
+    >>> from verify import strategies
+    >>> strategies.from_recipe("valid_law('linear', dim=2)").dim
+    2
+    """
     builders = {"valid_law": valid_law, "violating_law": violating_law}
     try:
         match ast.parse(text.strip(), mode="eval").body:
@@ -158,7 +191,20 @@ def family_of(recipe: str) -> str:
 
 
 def sample_laws(count: int, seed: int, **narrowing: Any) -> list[Distribution]:
-    """The first `count` distinct laws under this seed, from `distributions(**narrowing)`."""
+    """Distinct generated laws, without Hypothesis.
+
+    Args:
+        count: How many.
+        seed: The same seed gives the same laws, in the same order.
+        narrowing: As for `distributions`.
+
+    Returns:
+        A list of Distributions.
+
+    >>> from verify import strategies
+    >>> [law.dim for law in strategies.sample_laws(3, seed=0, dim=2)]
+    [2, 2, 2]
+    """
     count = whole_number("count", count, 0, MOST_LAWS)
     build, rng = _narrowed(**narrowing), stream(seed, "laws")
     laws: dict[str, Distribution] = {}

@@ -81,10 +81,24 @@ def try_claim(
     *,
     progress: Progress = lambda share: None,
 ) -> ClaimResult:
-    """Judge a claim on `laws`, and on `generated` ones: by default 20 if no law is named.
+    """Judge a claim on many laws, and shrink a generated law that contradicts it.
 
-    The laws are Distributions, catalogue names or files. A generated law that contradicts the claim
-    is shrunk. However many laws are tried, a true claim is contradicted at its stated level alone.
+    However many laws are tried, a true claim is contradicted at its stated level alone.
+
+    Args:
+        claim: A function decorated with `claim`.
+        laws: Distributions, catalogue names or files.
+        generated: How many generated laws to try: by default 20 if no law is named, and else none.
+        seed: The same seed gives the same result.
+        progress: Is called with each share of the work as it is done.
+
+    Returns:
+        A result with the `outcome`, each law's verdict and any `counterexample`.
+
+    >>> from verify import bayes_risk, claim, try_claim
+    >>> easy = claim("R* is below 0.3")(lambda law: bayes_risk(law).below(0.3))
+    >>> try_claim(easy, ["triangle", "pure-noise"]).outcome
+    'contradicted'
     """
     if not isinstance(claim, Conjecture):
         raise InputError(f'claim is {claim!r}. Put @claim("...") above the function.')

@@ -14,7 +14,20 @@ SUM_TOLERANCE = 1e-6  # probabilities computed in float32 still pass
 
 
 def mixture(laws: Iterable[Any], weights: ArrayLike | None = None) -> Mixture:
-    """A mixture of laws of one dimension. The weights are equal unless given."""
+    """A mixture of laws of X.
+
+    Args:
+        laws: The parts, all of one dimension.
+        weights: Their probabilities. The default is equal ones.
+
+    Returns:
+        A law of X, to give to either constructor of `Distribution`.
+
+    >>> from scipy import stats
+    >>> from verify import mixture
+    >>> mixture([stats.norm(-2), stats.norm(2)], [0.3, 0.7]).dim
+    1
+    """
     return weighted(laws, weights, "laws", "weights")
 
 
@@ -45,7 +58,21 @@ def weighted(laws: Iterable[Any], weights: Any, what: str, shares: str) -> Mixtu
 
 
 def affine(law: Any, matrix: ArrayLike = 1.0, shift: ArrayLike = 0.0) -> Affine:
-    """The law of matrix @ X + shift. A number or a vector as `matrix` scales the coordinates."""
+    """The law of matrix @ X + shift.
+
+    Args:
+        law: The law of X, such as a SciPy law or a list of independent ones.
+        matrix: A square matrix, or a number or a vector that scales the coordinates.
+        shift: A number or a vector.
+
+    Returns:
+        A law of X, to give to either constructor of `Distribution`.
+
+    >>> from scipy import stats
+    >>> from verify import affine
+    >>> affine([stats.norm(), stats.norm()], [[1, 0], [1, 1]], shift=3).dim
+    2
+    """
     base, a, b = as_density(law), _numbers("matrix", matrix), _numbers("shift", shift)
     d = base.dim
     if a.shape in ((), (d,)):

@@ -36,7 +36,18 @@ class Certificate:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Distribution:
-    """A law of (X, Y). Build one with `from_classes` or `from_posterior`."""
+    """A law of a point X and its class Y. Build one with `from_classes` or `from_posterior`.
+
+    Attributes:
+        name: What reports call it.
+        dim: The number of coordinates of X.
+        n_classes: The classes are numbered from 0.
+
+    >>> from verify import catalogue
+    >>> X, y = catalogue["ripley"].sample(100, rng=0)
+    >>> X.shape, y.shape
+    ((100, 2), (100,))
+    """
 
     marginal: Density
     _log_posterior: Callable[[Floats, bool], Floats]
@@ -59,7 +70,21 @@ class Distribution:
     def from_classes(
         cls, classes: Iterable[Any], priors: Any = None, name: str | None = None
     ) -> "Distribution":
-        """One law of X for each class, in a list or a dict. The priors are equal unless given."""
+        """Build a law from the law of X within each class.
+
+        Args:
+            classes: One law of X for each class, in a list or a dict.
+            priors: The classes' probabilities. The default is equal ones.
+            name: What reports call it.
+
+        Returns:
+            A `Distribution`.
+
+        >>> from scipy import stats
+        >>> from verify import Distribution
+        >>> Distribution.from_classes([stats.norm(0), stats.norm(2)]).posterior([1.0]).tolist()
+        [[0.5, 0.5]]
+        """
         marginal = blocks.weighted(classes, priors, "classes", "priors")
 
         def log_posterior(x: Floats, strict: bool) -> Floats:
@@ -78,7 +103,21 @@ class Distribution:
     def from_posterior(
         cls, marginal: Any, posterior: Callable[[Floats], Any], name: str | None = None
     ) -> "Distribution":
-        """The law of X, and a function from (n, d) to (n, classes), or to (n,) for P(class 1)."""
+        """Build a law from the law of X and the classes' probabilities at each x.
+
+        Args:
+            marginal: The law of X.
+            posterior: A function from an (n, d) array to (n, classes), or to (n,) for P(class 1).
+            name: What reports call it.
+
+        Returns:
+            A `Distribution`.
+
+        >>> from scipy import stats
+        >>> from verify import Distribution
+        >>> Distribution.from_posterior(stats.uniform(), lambda x: x[:, 0]).n_classes
+        2
+        """
         law = as_density(marginal)
         probe = law.sample(MOST_CLASSES + MOST_DIMENSIONS, np.random.default_rng(0))
         checked = CheckedPosterior(posterior, name or UNNAMED, probe)

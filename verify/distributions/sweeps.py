@@ -10,7 +10,19 @@ from verify.distributions.distribution import UNNAMED, Distribution, require_dis
 
 
 def sweep(make: Callable[..., Distribution], **values: Iterable[Any]) -> list[Distribution]:
-    """`make(**choice)` for each combination of the values, as in sweep(normals, gap=[1, 2, 3])."""
+    """A family of laws that differ in some parameters, each of which gets a column in tables.
+
+    Args:
+        make: A function from the parameters to a `Distribution`.
+        values: A list of values for each parameter.
+
+    Returns:
+        A law for each combination of the values.
+
+    >>> from verify import catalogue, sweep
+    >>> len(sweep(catalogue["triangle"].with_label_noise, rate=[0, 0.1, 0.2]))
+    3
+    """
     laws = []
     for combination in itertools.product(*values.values()):
         choice = dict(zip(values, combination, strict=True))

@@ -20,7 +20,17 @@ _POINTS_IN_A_CHECK = 5e6  # roughly, for a law that offers no quantiles
 
 
 def validate(dist: Distribution) -> None:
-    """Raise an InputError that names the mistake, if the law has one that can be found."""
+    """Look for a mistake in a law, such as a sampler that disagrees with its density.
+
+    Args:
+        dist: The law.
+
+    Returns:
+        Nothing. A mistake raises an `InputError` that names it.
+
+    >>> from verify import catalogue, validate
+    >>> validate(catalogue["triangle"])
+    """
     _warn_if_slow(require_distribution(dist))
     parts = dict(_unproven(dist.marginal, ""))
     for density, place in parts.items():

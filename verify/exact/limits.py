@@ -116,19 +116,57 @@ def quadrature_for(dist: Distribution, seed: int) -> Quadrature:
 
 
 def bayes_risk(dist: Distribution, seed: int = 0) -> Estimate:
-    """R* = 1 - E max_j P_j(X), equation (19)."""
+    """R* = 1 - E max_j P_j(X), the least risk of any classifier: equation (19).
+
+    Args:
+        dist: The law.
+        seed: The same seed gives the same result.
+
+    Returns:
+        An `Estimate`.
+
+    >>> from verify import bayes_risk, catalogue
+    >>> round(bayes_risk(catalogue["triangle"]).value, 3)
+    0.25
+    """
     return ExactTier(dist, seed).risk()
 
 
 def limit_risk(dist: Distribution, k: int, seed: int = 0) -> Estimate:
-    """R(k), equation (17): the risk of k-NN as n grows while k stays fixed."""
+    """R(k), equation (17): the risk of k-NN as n grows while k stays fixed.
+
+    Args:
+        dist: The law.
+        k: The number of neighbours.
+        seed: The same seed gives the same result.
+
+    Returns:
+        An `Estimate`.
+
+    >>> from verify import catalogue, limit_risk
+    >>> round(limit_risk(catalogue["triangle"], 1).value, 3)
+    0.333
+    """
     if (k := whole_number("k", k, 1)) > LARGEST_K:
         return bayes_risk(dist, seed) + limit_gap(dist, k, seed)
     return ExactTier(dist, seed).risk(k)
 
 
 def limit_gap(dist: Distribution, k: int, seed: int = 0) -> Estimate:
-    """g(k) = R(k) - R*, computed directly and in logs, so that it survives being tiny."""
+    """g(k) = R(k) - R*, computed directly and in logs, so that it survives being tiny.
+
+    Args:
+        dist: The law.
+        k: The number of neighbours.
+        seed: The same seed gives the same result.
+
+    Returns:
+        An `Estimate`, whose `log_value` holds a value that is too small for a float.
+
+    >>> from verify import catalogue, limit_gap
+    >>> round(limit_gap(catalogue["triangle"], 1).value, 3)  # 1/3 - 1/4
+    0.083
+    """
     k = whole_number("k", k, 1)
     return ExactTier(dist, seed, min(k, LARGEST_K)).floor(k)
 

@@ -18,9 +18,16 @@ _SHORT = {"log": "log^1", "closing": "closing^0.5", "sqrt": "n^0.5"}
 
 @dataclass(frozen=True)
 class Cap:
-    """C_n as a function of n, rounded down and clipped to [1, n - 1].
+    """C_n, the largest k that the rule may choose, rounded down and kept within 1 to n - 1.
 
-    Build one with the class methods. `parse` reads the `name` of a built-in cap back.
+    Build one with the class methods, and call it with n.
+
+    Attributes:
+        name: The text that `parse` reads back, for a built-in cap.
+
+    >>> from verify import Cap
+    >>> Cap.log_power(0.9)(10**5), Cap.parse("sqrt")(10_000)
+    (9, 100)
     """
 
     name: str

@@ -44,6 +44,13 @@ class AdaptiveKNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mis
     loo_errors_ : ndarray of shape (cap_,)
         L_n(1), ..., L_n(cap_).
     classes_ : ndarray
+
+    Examples
+    --------
+    >>> from verify import AdaptiveKNNClassifier
+    >>> model = AdaptiveKNNClassifier(cap=3).fit([[0], [1], [2], [9], [10], [11]], list("aaabbb"))
+    >>> model.k_, model.predict([[8]]).tolist()
+    (3, ['b'])
     """
 
     def __init__(

@@ -21,10 +21,21 @@ Grid = Callable[[int], Iterable[int]]
 def cross_validated(
     grid: Grid | Iterable[int] | str | None = None, folds: int = 5, distance: str = "euclidean"
 ) -> ChoiceOfK:
-    """The largest k of `grid(n)` with the fewest errors over the folds, refitted on all n.
+    """k-NN with the largest k that has the fewest errors over the folds, refitted on all n.
 
-    `grid` may also be a list, or a cap's text for the odd k up to it. The default is the odd k up
-    to n / 4. A k that is larger than a fold's training set is left out.
+    Args:
+        grid: The ks to try: a list, a function of n that gives one, or a cap's text for the odd k
+            up to it. The default is the odd k up to n / 4. A k that is larger than a fold's
+            training set is left out.
+        folds: How many parts the sample is split into.
+        distance: "euclidean", "manhattan" or "chebyshev".
+
+    Returns:
+        A rule, for `simulate` or `check`.
+
+    >>> from verify import rules
+    >>> rules.cross_validated([1, 5, 25]).largest_k(100)
+    25
     """
     if grid is None or isinstance(grid, str):
         cap = Cap.of(grid or (lambda n: n / 4))

@@ -11,16 +11,45 @@ from verify.rules.sample import Sample
 
 
 class NotFitted(InputError):
-    """A rule cannot learn from this sample. Its other sizes, and the other rules, go on."""
+    """Raise it when a rule cannot learn from a sample. The other sizes and rules go on.
+
+    >>> from verify import rules, simulate
+    >>> "not fitted" in simulate("triangle", rules.knn(9), [5, 20], precision=0.5).table()
+    True
+    """
 
 
 class Answers(NamedTuple):
-    classes: Ints  # (queries, labellings)
-    k: Ints | None = None  # for each labelling, if the rule chooses one
+    """What a `Learner` returns for one sample.
+
+    Args:
+        classes: The class for each query (a row) under each labelling (a column).
+        k: The k that it chose under each labelling, if it chose one.
+
+    >>> import numpy as np
+    >>> from verify import rules
+    >>> rules.Answers(np.zeros((100, 32), int)).classes.shape
+    (100, 32)
+    """
+
+    classes: Ints
+    k: Ints | None = None
 
 
 class Learner(ABC):
-    """A rule. Subclass `Weighting` or `ChoiceOfK` where one fits, since they share the search."""
+    """Any rule. Write `answer(sample)`, which returns `Answers`.
+
+    Subclass `Weighting` or `ChoiceOfK` where one fits, since they share the search.
+
+    >>> from verify import rules, simulate
+    >>> class Nearest(rules.Learner):
+    ...     def answer(self, sample):
+    ...         return rules.Answers(sample.labels[sample.nearest(1)[:, 0]])
+    >>> found = simulate("triangle", {"a": Nearest(), "b": rules.knn(1)}, 20, precision=0.5)
+    >>> a, b = (found.excess("triangle", name, 20) for name in "ab")
+    >>> abs(a.value - b.value) < 1e-9
+    True
+    """
 
     distance: str = "euclidean"
     fits_each_labelling: ClassVar[bool] = False  # a run then draws one for each set of points
@@ -40,7 +69,15 @@ class Learner(ABC):
 
 
 class Weighting(Learner):
-    """A vote in which the i-th nearest neighbour has the i-th weight."""
+    """A vote in which the i-th nearest neighbour has the i-th weight. Write `weights(n, dim)`.
+
+    >>> from verify import rules, simulate
+    >>> class Falling(rules.Weighting):
+    ...     def weights(self, n, dim):
+    ...         return [3, 2, 2]
+    >>> simulate("triangle", {"a": Falling()}, 20, precision=0.5).excess("triangle", "a", 20).tier
+    'direct'
+    """
 
     thread_safe = True
 
@@ -74,7 +111,19 @@ class Weighting(Learner):
 
 
 class ChoiceOfK(Learner):
-    """Plain k-NN, with a k that is chosen from the sample."""
+    """Plain k-NN, with a k that is chosen from the sample.
+
+    Write `largest_k(n)`, and `choose_k(sample)` for one k or one for each labelling.
+
+    >>> from verify import rules, simulate
+    >>> class Tenth(rules.ChoiceOfK):
+    ...     def largest_k(self, n):
+    ...         return n // 10
+    ...     def choose_k(self, sample):
+    ...         return sample.n // 10
+    >>> simulate("triangle", {"a": Tenth()}, 30, precision=0.5).chosen_k("triangle", "a", 30)
+    {3: 1.0}
+    """
 
     @abstractmethod
     def largest_k(self, n: int) -> int:

@@ -38,10 +38,22 @@ def loo_errors(
     *,
     distance: str = "euclidean",
 ) -> Floats:
-    """L_n(k) for k = 1 to `k_max`: the share of points that their k neighbours misclassify.
+    """L_n(k), equation (8): the share of the points that their k neighbours misclassify.
 
-    `k_max` is a number, a cap or a function of n. `rng`, a seed or a generator, breaks ties at
-    random. Without it, vote ties are averaged and distance ties follow one fixed random draw.
+    Args:
+        X: The points, one to a row.
+        y: Their labels, of any type.
+        k_max: A number, a cap or a function of n.
+        rng: A seed or a generator, to break ties at random. Without it, tied votes are averaged,
+            and ties in distance follow one fixed random draw.
+        distance: "euclidean", "manhattan" or "chebyshev".
+
+    Returns:
+        An array of L_n(1), ..., L_n(k_max).
+
+    >>> from verify import loo_errors
+    >>> loo_errors([0, 0, 5, 6], [0, 1, 1, 1], k_max=1).tolist()
+    [0.5]
     """
     return _curve_of_sample(X, y, k_max, rng, distance).errors
 
@@ -54,7 +66,23 @@ def adaptive_k(
     *,
     distance: str = "euclidean",
 ) -> int:
-    """k*, equation (10): the largest minimiser of `loo_errors`. `k_max` defaults to C_n."""
+    """k*, equation (10): the largest k with the fewest leave-one-out errors.
+
+    Args:
+        X: The points, one to a row.
+        y: Their labels, of any type.
+        k_max: A number, a cap or a function of n. The default is (log n)^0.9.
+        rng: A seed or a generator, to break ties at random. Without it, tied votes are averaged,
+            and ties in distance follow one fixed random draw.
+        distance: "euclidean", "manhattan" or "chebyshev".
+
+    Returns:
+        k*, as an int.
+
+    >>> from verify import adaptive_k
+    >>> adaptive_k([0, 1, 2, 10, 11, 12], [0, 0, 0, 1, 1, 1], k_max=3)
+    3
+    """
     return _curve_of_sample(X, y, k_max, rng, distance).best_k
 
 

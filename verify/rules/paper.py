@@ -16,7 +16,22 @@ from verify.rules.sample import Sample
 
 @dataclass(frozen=True, init=False)
 class Rule(ChoiceOfK):
-    """Adaptive k-NN with a cap and a distance. A subclass may change any of its three steps."""
+    """The paper's rule: k-NN with the largest k, up to a cap, of least leave-one-out error.
+
+    A subclass may change any of its steps: `largest_k`, `count_errors` and `choose`. `check` then
+    tests it against the definition.
+
+    Args:
+        cap: A `Cap`, its text or a function of n. The default is (log n)^0.9.
+        distance: "euclidean", "manhattan" or "chebyshev".
+
+    >>> from verify import Rule, catalogue, check
+    >>> class OneTooFew(Rule):
+    ...     def choose(self, errors):
+    ...         return (super().choose(errors) - 1).clip(1)
+    >>> check(catalogue["triangle"], OneTooFew(), up_to=1000).outcome
+    'contradicted'
+    """
 
     cap: Cap = Cap.log_power()  # noqa: RUF009 (a Cap is frozen)
     distance: str = "euclidean"
@@ -65,7 +80,19 @@ class Rule(ChoiceOfK):
 
 
 def adaptive(cap: CapLike = None, distance: str = "euclidean") -> Rule:
-    """The paper's rule. `cap` is a function of n or a text such as "sqrt", and by default C_n."""
+    """The paper's rule: k-NN with the largest k, up to a cap, of least leave-one-out error.
+
+    Args:
+        cap: A function of n, or a text such as "sqrt". The default is (log n)^0.9.
+        distance: "euclidean", "manhattan" or "chebyshev".
+
+    Returns:
+        A rule, for `simulate` or `check`.
+
+    >>> from verify import rules
+    >>> rules.adaptive("sqrt").largest_k(400)
+    20
+    """
     return Rule(cap, distance)
 
 

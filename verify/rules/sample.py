@@ -20,10 +20,23 @@ _MOST_COINS = 2**16  # rows
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """n points, several independent labellings of them, and the queries to answer."""
+    """What a rule learns from. `nearest(k)` and `left_out(k)` give neighbours, from one search.
 
-    x: Floats  # (n, d)
-    labels: NDArray[np.uint8]  # (n, labellings)
+    Attributes:
+        x: The n points.
+        labels: Several independent labellings of them, one to a column.
+        classes: How many classes there are.
+        queries: The points to classify.
+
+    >>> import numpy as np
+    >>> from verify import rules
+    >>> x, labels = np.array([[0.0], [1.0]]), np.array([[0], [1]], np.uint8)
+    >>> rules.Sample(x, labels, 2, queries=np.array([[0.9]]), seed=0).nearest(1).tolist()
+    [[1]]
+    """
+
+    x: Floats
+    labels: NDArray[np.uint8]
     classes: int
     queries: Floats
     seed: int

@@ -34,21 +34,56 @@ class _Weighted(Weighting):
 def weighted(
     weights: Callable[[int, int], ArrayLike] | ArrayLike, distance: str = "euclidean"
 ) -> Weighting:
-    """A vote with these weights, nearest first: a list, or a function of n and d that gives one."""
+    """A vote with weights of your own.
+
+    Args:
+        weights: A list, nearest first, or a function of n and d that gives one.
+        distance: "euclidean", "manhattan" or "chebyshev".
+
+    Returns:
+        A rule, for `simulate` or `check`.
+
+    >>> from verify import rules
+    >>> len(rules.weighted(lambda n, d: [3, 2, 1]).weights(100, 2))
+    3
+    """
     formula = weights if callable(weights) else lambda n, dim: weights
     return _Weighted(formula, one_of("distance", distance, DISTANCES))
 
 
 def knn(k: Count, distance: str = "euclidean") -> Weighting:
-    """Plain k-NN. Tied votes are tossed for."""
+    """Plain k-NN. Tied votes are tossed for.
+
+    Args:
+        k: A number, a function of n, or the text of a cap such as "sqrt".
+        distance: "euclidean", "manhattan" or "chebyshev".
+
+    Returns:
+        A rule, for `simulate` or `check`.
+
+    >>> from verify import rules
+    >>> len(rules.knn("sqrt").weights(100, 2))
+    10
+    """
     count = _count(k)
     return _named("knn", k, lambda n, dim: np.ones(count(n)), distance)
 
 
 def optimal_weights(k: Count, distance: str = "euclidean") -> Weighting:
-    """Samworth's (2012) weights, of which k are positive.
+    """Samworth's (2012) weights.
 
     w_i = (1 + d/2 - d alpha_i / (2 k^(2/d))) / k, where alpha_i = i^(1+2/d) - (i-1)^(1+2/d).
+
+    Args:
+        k: How many are positive: a number, a function of n or the text of a cap.
+        distance: "euclidean", "manhattan" or "chebyshev".
+
+    Returns:
+        A rule, for `simulate` or `check`.
+
+    >>> from verify import rules
+    >>> rules.optimal_weights(2).weights(100, 2).round(6).tolist()
+    [0.75, 0.25]
     """
     count = _count(k)
 
@@ -61,7 +96,20 @@ def optimal_weights(k: Count, distance: str = "euclidean") -> Weighting:
 
 
 def bagged(q: float | Callable[[int], float], distance: str = "euclidean") -> Weighting:
-    """1-NN bagged without end, on resamples of q n points: w_i is proportional to (1-q)^(i-1)."""
+    """1-NN bagged without end: w_i is proportional to (1 - q)^(i - 1).
+
+    Args:
+        q: The size of a resample, as a share of n.
+        distance: "euclidean", "manhattan" or "chebyshev".
+
+    Returns:
+        A rule, for `simulate` or `check`.
+
+    >>> from verify import rules
+    >>> w = rules.bagged(0.5).weights(100, 2)
+    >>> round(float(w[1] / w[0]), 6)
+    0.5
+    """
 
     def weights(n: int, dim: int) -> Floats:
         share = positive_number("q", q(n) if callable(q) else q, 1)

@@ -89,10 +89,24 @@ def excess_risk(
     precision: float = 0.05,
     tier: str | None = None,
 ) -> Any:
-    """R_n(k) - R*, for any k up to n. A list of k gives a list, whose differences are paired.
+    """R_n(k) - R*: how far the risk of k-NN on n points is above the Bayes risk.
 
-    Work is added until each 99% error is at most `precision` times its value, or for some seconds.
-    `tier`, "direct" or "far", insists on whole samples or on integrals over balls.
+    Args:
+        dist: The law.
+        n: The sample size, as a number or a text such as "1e100".
+        k: The number of neighbours, up to n, or a list of them.
+        seed: The same seed gives the same result.
+        distance: "euclidean", "manhattan" or "chebyshev".
+        precision: Work is added until the 99% error is this share of the excess risk, or for some
+            seconds.
+        tier: "direct" insists on whole samples, and "far" on integrals over balls.
+
+    Returns:
+        An `Estimate`, or for a list of k a list of them, whose differences are paired.
+
+    >>> from verify import catalogue, excess_risk
+    >>> round(excess_risk(catalogue["triangle"], 10**6, 3).value, 3)
+    0.05
     """
     several = isinstance(k, Iterable) and not isinstance(k, str) and getattr(k, "ndim", True)
     found = _excess(ExactTier(dist, seed), n, [*k] if several else [k], distance, precision, tier)
@@ -109,7 +123,25 @@ def finite_risk(
     precision: float = 0.02,
     tier: str | None = None,
 ) -> Estimate:
-    """R_n(k), equation (7): R* and `excess_risk`, to which `precision` and `tier` apply."""
+    """R_n(k), equation (7): the risk of k-NN on n points.
+
+    Args:
+        dist: The law.
+        n: The sample size, as a number or a text such as "1e100".
+        k: The number of neighbours, up to n.
+        seed: The same seed gives the same result.
+        distance: "euclidean", "manhattan" or "chebyshev".
+        precision: Work is added until the 99% error is this share of the excess risk, or for some
+            seconds.
+        tier: "direct" insists on whole samples, and "far" on integrals over balls.
+
+    Returns:
+        An `Estimate`.
+
+    >>> from verify import catalogue, finite_risk
+    >>> round(finite_risk(catalogue["triangle"], "1e100", 3).value, 3)
+    0.3
+    """
     exact = ExactTier(dist, seed)
     return _excess(exact, n, [k], distance, precision, tier)[0] + exact.risk()
 

@@ -41,10 +41,18 @@ class _Noise:
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value, the half-width of its 99% interval, and the kind of evidence behind it.
+    """A number with an error bar. Arithmetic pairs the replicates that share their samples.
 
-    When too few nodes carry an integral, `resolved` is false and `error` is a crude bound.
-    Arithmetic pairs the replicates that come from the same samples.
+    Args:
+        value: The number.
+        error: The half-width of its 99% interval.
+        tier: "exact" for an integral, "direct" for whole samples, or "far".
+        resolved: False if too little is known for more than a crude bound on the error.
+
+    >>> from verify import Estimate
+    >>> total = Estimate(0.25, 0.01, "exact") + 0.5
+    >>> total.value, total.error, total.above(0.7).outcome
+    (0.75, 0.01, 'supported')
     """
 
     value: float

@@ -69,6 +69,16 @@ class Decision(Verdict):
     """A verdict on an estimate. `a & b`, `a | b` and `~a` are "and", "or" and "not".
 
     One that is made with only an outcome and a reason is taken as certain.
+
+    Attributes:
+        outcome: "supported", "inconclusive" or "contradicted".
+        reason: A sentence.
+        level: The chance of a wrong "supported", and of a wrong "contradicted".
+
+    >>> from verify import Estimate
+    >>> half = Estimate(0.5, 0.01, "exact")
+    >>> (half.above(0.4) & half.below(0.45)).outcome
+    'contradicted'
     """
 
     level: float = 0.01  # the chance of a wrong "supported", and of a wrong "contradicted"

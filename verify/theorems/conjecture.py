@@ -62,8 +62,21 @@ def claim(
 ) -> Callable[[Callable[..., Any]], Conjecture]:
     """Turn a function of a law, and of a `seed` if it takes one, into a claim.
 
-    Each of `needs` is "density", "lipschitz" or "overlap", or a function that says whether a law
-    qualifies. `laws` generates laws to try, by default `strategies.distributions()`.
+    Args:
+        statement: The claim in words.
+        needs: Its conditions. Each is "density", "lipschitz" or "overlap", or a function that says
+            whether a law qualifies.
+        laws: A Hypothesis strategy for laws to try. The default is `strategies.distributions()`.
+
+    Returns:
+        A decorator. The claim that it makes can be called with a law, and gives a `Decision`.
+
+    >>> from verify import bayes_risk, catalogue, claim, limit_risk
+    >>> @claim("1-NN is at most twice as bad as the best")
+    ... def cover_hart(law):
+    ...     return limit_risk(law, 1).below(2 * bayes_risk(law))
+    >>> cover_hart(catalogue["triangle"]).outcome
+    'supported'
     """
     if not (isinstance(statement, str) and statement.strip()):
         raise InputError(f'statement is {statement!r}. Say it in words, as in @claim("...").')

@@ -13,7 +13,19 @@ __all__ = ["Finding", "audit"]
 
 
 def audit(dist: Distribution) -> Mapping[str, Finding]:
-    """A finding for each of "density", "lipschitz" and "overlap"; the same at every call."""
+    """Search for evidence against the theorem's three conditions. Every call gives the same.
+
+    Args:
+        dist: The law.
+
+    Returns:
+        A finding for each of "density", "lipschitz" and "overlap", with a `status` ("proved",
+        "plausible" or "violated"), a `detail` and a `witness`.
+
+    >>> from verify import audit, catalogue
+    >>> audit(catalogue["pure-noise"])["overlap"].status
+    'violated'
+    """
     if certificate := require_distribution(dist).certificate:
         return _proved(certificate)
     with np.errstate(all="ignore"):  # the search goes where formulas overflow

@@ -51,7 +51,12 @@ def by_name(names: Mapping[Distribution, str]) -> dict[str, Distribution]:
 
 
 class Catalogue(Mapping[str, Distribution]):
-    """A mapping from name to law."""
+    """Well-known laws, by name. It is read like a dict, and each value is a `Distribution`.
+
+    >>> from verify import catalogue
+    >>> catalogue["ripley"].dim
+    2
+    """
 
     @cached_property
     def _laws(self) -> dict[str, Distribution]:

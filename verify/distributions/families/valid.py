@@ -76,7 +76,20 @@ def twists_of(family: str) -> tuple[str, ...]:
 
 
 def valid_law(family: str, **choices: Any) -> Distribution:
-    """The certified law of this family. The choices are the fields of `Recipe`."""
+    """One generated law that meets (i)-(iii).
+
+    Args:
+        family: One of `FAMILIES`.
+        choices: Any of `dim`, `n_classes`, `marginal`, `coordinates`, `signal`, `df`, `twist` and
+            `variant`. docs/distributions.md says what each does.
+
+    Returns:
+        A `Distribution`, with its `certificate`.
+
+    >>> from verify import strategies
+    >>> strategies.valid_law("gaussian", dim=3, n_classes=4).name
+    'gaussian-d3m4-0'
+    """
     recipe = Recipe(one_of("family", family, FAMILIES), **choices)
     d, m = recipe.dim, recipe.n_classes
     if recipe.twist is not None:

@@ -44,7 +44,21 @@ def has_marginal(family: str) -> bool:
 
 
 def violating_law(family: str, **choices: Any) -> Distribution:
-    """The law of this family, which names in `breaks` the one condition that it does not meet."""
+    """One generated law that breaks one of the conditions.
+
+    Args:
+        family: One of `VIOLATIONS`.
+        choices: Any of `dim`, `n_classes`, `marginal`, `coordinates`, `signal`, `df` and `variant`.
+            docs/distributions.md says what each does.
+
+    Returns:
+        A `Distribution`, which names that condition in `breaks`.
+
+    >>> from verify import strategies
+    >>> family, condition = next(iter(strategies.VIOLATIONS.items()))
+    >>> strategies.violating_law(family).breaks == (condition,)
+    True
+    """
     recipe = Recipe(one_of("family", family, VIOLATIONS), **choices)
     d, m, broken = recipe.dim, recipe.n_classes, VIOLATIONS[family]
     whole_number(f"dim, for {family},", d, 1 + (family in IN_THE_PLANE), DIMENSIONS[1])

@@ -51,9 +51,20 @@ VANISHES = "B2 is 0, so the bias is of a smaller order, and so is the best k's e
 
 
 def regret_constants(law: Distribution, seed: int = 0, precision: float = 0.005) -> RegretConstants:
-    """B1 and B2 for a law with two classes, and anything that keeps the expansion from holding.
+    """B1 and B2 in Samworth's expansion of the excess risk, B1 / k + B2 (k / n)^(4/d).
 
-    Work is added until each 99% error is at most `precision` of its value, or for some seconds.
+    Args:
+        law: A `Distribution` with two classes.
+        seed: The same seed gives the same result.
+        precision: Work is added until each 99% error is this share of its value, or for some
+            seconds.
+
+    Returns:
+        A result with `b1` and `b2` as Estimates, and any `obstacle` to the expansion.
+
+    >>> from verify import catalogue, regret_constants
+    >>> round(regret_constants(catalogue["triangle"]).b1.value, 2)
+    0.25
     """
     positive_number("precision", precision, 1)
     if require_distribution(law).n_classes != 2:
