@@ -8,6 +8,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
+
+from verify.cli import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
@@ -17,8 +20,15 @@ def fences(page):
     return re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
+def without_numbers(text):
+    """Their last digits may differ with the CPU."""
+    return " ".join(re.sub(r"[\d-]+", "0", text).split())
+
+
 @pytest.mark.parametrize(
-    "page", [p for p in PAGES if "```python" in p.read_text()], ids=lambda p: p.name
+    "page",
+    [p for p in PAGES if re.search("```(python|console)", p.read_text())],
+    ids=lambda p: p.name,
 )
 def test_the_examples_run(page, tmp_path, monkeypatch):
     pytest.importorskip("sklearn")
@@ -33,8 +43,12 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
             exec(compile(text, str(page), "exec"), scope)
         elif language == "console":
             command, *shown = text.splitlines()
-            done = subprocess.run(shlex.split(command[2:]), capture_output=True, text=True)
-            assert done.stdout.splitlines()[0] == shown[0], done.stdout + done.stderr
+            done = CliRunner().invoke(app, shlex.split(command)[2:])
+            assert done.stdout.splitlines()[0] == shown[0], done.output
+            if page.name == "README.md":
+                assert {*map(without_numbers, shown)} <= {
+                    *map(without_numbers, [*done.stdout.splitlines(), "..."])
+                }
         elif language == "sh" and page.name == "tutorial.md":
             for line in text.splitlines():
                 done = subprocess.run(shlex.split(line), capture_output=True, text=True)
