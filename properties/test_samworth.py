@@ -81,15 +81,7 @@ def test_what_keeps_the_expansion_from_holding_is_named(law, b2, words):
     assert 0 < found.b2.value < math.inf if b2 is None else str(found.b2.value) == str(float(b2))
 
 
-TOO_COARSE = pytest.mark.xfail(
-    reason="Cells are shortened to meet the class, but not its density, so weights are uneven.",
-    strict=True,
-)
-
-
-@pytest.mark.parametrize(
-    "s", [40, 300, pytest.param(10**4, marks=[pytest.mark.nightly, TOO_COARSE])]
-)
+@pytest.mark.parametrize("s", [40, 300, 10**4])
 def test_a_narrow_class_is_not_stepped_over(s):
     law = Distribution.from_classes([stats.norm(), stats.norm(0, s)])
     r = math.sqrt(2 * math.log(s) / (1 - s**-2))

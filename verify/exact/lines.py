@@ -49,6 +49,8 @@ class Lines:
         nodes = quadrature.draw(4096, rng)
         while lines.scale > 1e-9 and lines._steps_over_a_class(nodes, rng):
             lines = replace(lines, steps=lines.steps / 2, scale=lines.scale / 2)
+        if lines.scale < 1:  # a cell that just meets a narrow class is still much wider than it
+            lines = replace(lines, steps=lines.steps / 4, scale=lines.scale / 4)
         return lines
 
     def _steps_over_a_class(self, nodes: Nodes, rng: Rng) -> bool:
