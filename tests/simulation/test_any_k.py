@@ -22,6 +22,7 @@ from verify import (
 )
 from verify.exact import any_k, lines
 from verify.exact.limits import quadrature_for
+from verify.simulation import fixed_k
 
 norm = stats.norm
 
@@ -277,3 +278,12 @@ def test_on_pure_noise_every_k_may_tie():
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises(InputError, match=message):
         excess_risk(SKEWED, 10**6, **arguments)
+
+
+def test_no_sample_is_drawn_that_could_not_beat_the_balls(monkeypatch):
+    quadrature = quadrature_for(catalogue["two-gaussians"], 0)
+    given = quadrature, 2000, [101], np.random.default_rng(0), "euclidean", False, any_k.within(1)
+    (found,) = fixed_k.on_whole_samples(*given)
+    assert fixed_k.on_whole_samples(*given, to_beat=found.error)
+    monkeypatch.setattr(fixed_k, "Index", None)
+    assert fixed_k.on_whole_samples(*given, to_beat=1e-12) == []

@@ -39,20 +39,22 @@ class Risks:
         whole = n <= LARGEST_DIRECT * min(1, self.patience) ** 2 and ks[-1] <= LONGEST_VOTE
         usual = ["direct", "far"] if n <= SMALL else ["far", "direct"] if whole else ["far"]
         tiers = [tier] if tier else usual
-        tries = []
+        best: list[Estimate] = []
         for name in tiers:
+            to_beat = max((e.error for e in best), default=math.inf)
             with threads_for(1, 1):
-                tries.append(found := self._by(name, n, ks, allowed, len(tiers) > 1))
-            if shortfall(found, allowed) <= 1:
+                found = self._by(name, n, ks, allowed, len(tiers) > 1, to_beat)
+            best = min(filter(None, (best, found)), key=lambda one: shortfall(one, allowed))
+            if shortfall(best, allowed) <= 1:
                 break
-        return min(tries, key=lambda found: shortfall(found, allowed))
+        return best
 
     def _coincide(self, n: int, k: int, rng: Rng) -> bool:
         x = self.exact.quadrature.draw(256, rng).x
         return coincide(self.exact.dist.marginal, x, math.log(n), k, self.distance)
 
     def _by(
-        self, tier: str, n: int, ks: Sequence[int], allowed: Allowed, either: bool
+        self, tier: str, n: int, ks: Sequence[int], allowed: Allowed, either: bool, to_beat: float
     ) -> list[Estimate]:
         """One short vote is measured against its limit, which the exact tier knows far better."""
         paired = len(ks) == 1 and ks[0] <= (LARGEST_K if tier == "far" else LONGEST_PAIRED)
@@ -74,7 +76,7 @@ class Risks:
             found = integral.refined(room, self.patience * share)
         else:
             found = on_whole_samples(
-                quadrature, n, ks, rng, self.distance, paired, room, self.patience
+                quadrature, n, ks, rng, self.distance, paired, room, self.patience, to_beat
             )
         return [limit + e for e in found]
 

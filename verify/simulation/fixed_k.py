@@ -33,12 +33,16 @@ def on_whole_samples(
     less_limit: bool,
     allowed: Allowed,
     patience: float = 1,
+    to_beat: float = math.inf,
 ) -> list[Estimate]:
-    """R_n(k) - R*, or R_n(k) - R(k) if `less_limit`, from samples that each have fresh tests."""
+    """R_n(k) - R*, or R_n(k) - R(k) if `less_limit`, from samples that each have fresh tests.
+
+    It gives nothing, and draws no sample, if no error could come out below `to_beat`.
+    """
     dist, source, columns = quadrature.dist, uuid.uuid4().hex, np.subtract(ks, 1)
     size = int(np.clip(min(1, 4 * patience) * 2**21 // ks[-1], 32, np.clip(n // 4, 64, 2048)))
     search = ks[-1] + 20 * dist.dim + n * dist.dim / 200 * (dist.dim > 6)
-    cost = 3000 + n * (2 + dist.dim / 2) + size * search
+    most_sets = patience * _MOST_WORK / (3000 + n * (2 + dist.dim / 2) + size * search)
 
     def one(tests: Nodes) -> tuple[Floats, float, float]:
         x, losses = dist.marginal.sample(n, rng), weighted_regret(tests)
@@ -60,10 +64,14 @@ def on_whole_samples(
     more = int(np.clip(min(1, patience) * 400_000 / n, 8, 1000)) if less_limit else _FIRST_SETS
     while True:
         if chooser:
-            readings += map(one, chooser.choose(more, size, rng))
+            tests = chooser.choose(more, size, rng)
         else:
-            nodes = quadrature.draw(2 ** math.ceil(math.log2(more * size)), rng)
-            readings += map(one, nodes.split(more, rng))
+            tests = quadrature.draw(2 ** math.ceil(math.log2(more * size)), rng).split(more, rng)
+        if not (readings or less_limit):
+            heaviest = np.mean([weighted_regret(own).max() for own in tests])
+            if heaviest * undrawn_chance(max(more, most_sets) * _LABELLINGS) > to_beat:
+                return []
+        readings += map(one, tests)
         values, slacks, largest = map(np.array, zip(*readings, strict=True))
         sets, found = len(values), []
         for k, own in zip(ks, values.T, strict=True):
@@ -72,6 +80,6 @@ def on_whole_samples(
             missed += largest.mean() * undrawn_chance(sets * (_LABELLINGS if own.any() else 1))
             found.append(Estimate.mean_of(own, "direct", float(missed), source))
         wanted = 1.2 * min(shortfall(found, allowed), 3) ** 2
-        more = int(min(sets * wanted, patience * _MOST_WORK / cost)) - sets
+        more = int(min(sets * wanted, most_sets)) - sets
         if wanted <= 1.2 or more < sets / 5:
             return found
