@@ -6,8 +6,8 @@ T_n(k) is the true error of k-NN on the sample. Its test points only add to the 
 import numpy as np
 
 from properties.common import for_laws
+from properties.published_bounds import celisse_mary_huard
 from verify import Rule, catalogue
-from verify.exact.inequalities import celisse_mary_huard
 from verify.exact.limits import ExactTier
 from verify.simulation.curves import curves
 from verify.simulation.whole_samples import Draws

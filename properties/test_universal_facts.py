@@ -3,6 +3,7 @@
 import numpy as np
 
 from properties.common import TARGET, for_laws
+from properties.published_bounds import cover_hart, devroye, gap_by_nearest_neighbour
 from verify import finite_risk, loo_errors
 from verify.base import stream
 from verify.exact import inequalities
@@ -36,9 +37,7 @@ def test_cover_and_hart(law, seed):
     exact = ExactTier(law, seed)
     bayes, one = exact.risk(target=TARGET), exact.risk(1, TARGET)
     assert at_most(bayes.value, one.value, bayes, one)
-    assert at_most(
-        one.value, inequalities.cover_hart(bayes.value, law.n_classes), one, bayes, bayes
-    )
+    assert at_most(one.value, cover_hart(bayes.value, law.n_classes), one, bayes, bayes)
 
 
 @for_laws(6)
@@ -69,5 +68,5 @@ def test_with_two_classes_the_floor_falls_like_one_over_root_k(law, seed):
     bayes, one = exact.risk(target=TARGET), exact.risk(1, TARGET)
     for k, g in exact.floors([1, 3, 5, 7, 21, 101, 401]).items():
         assert at_most(g.value, inequalities.gap_at_most(k, 2), g)
-        assert at_most(g.value, inequalities.gap_by_nearest_neighbour(k, one.value + one.error), g)
-        assert k < 5 or at_most(g.value, inequalities.devroye(k, bayes.value), g, bayes)
+        assert at_most(g.value, gap_by_nearest_neighbour(k, one.value + one.error), g)
+        assert k < 5 or at_most(g.value, devroye(k, bayes.value), g, bayes)

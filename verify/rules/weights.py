@@ -99,7 +99,7 @@ def bagged(q: float | Callable[[int], float], distance: str = "euclidean") -> We
     """1-NN bagged without end: w_i is proportional to (1 - q)^(i - 1).
 
     Args:
-        q: The size of a resample, as a share of n.
+        q: The size of a resample as a share of n, or a function of n that gives it.
         distance: "euclidean", "manhattan" or "chebyshev".
 
     Returns:
