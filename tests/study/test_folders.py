@@ -108,3 +108,19 @@ def test_a_table_from_before_edits_were_tracked_is_set_aside(nights):
     nights.plots = False
     assert nights.run("lecture").exit_code == 0
     assert Path("out/results-earlier.csv").read_text() == edited
+
+
+def test_an_export_replaces_only_its_own_folders_last_one(nights):
+    def for_a_paper(contents):
+        return {f"tables/{name}.tex": b"" for name in contents.results.laws}
+
+    nights.patch.setattr("verify.report.exports.for_a_paper", for_a_paper)
+    for law in ("lecture", "two-gaussians"):
+        assert nights.run(law, words=["--export", "paper"]).exit_code == 0
+    assert [path.name for path in Path("paper/tables").iterdir()] == ["two-gaussians.tex"]
+    Path("mine/tables").mkdir(parents=True)
+    Path("mine/tables/lecture.tex").write_text("mine")
+    before = files_in("paper") | files_in("out") | files_in("mine")
+    for out, export in (("other", "paper"), ("out", "out"), ("out", "mine")):
+        assert nights.run("lecture", out=out, words=["--export", export]).exit_code == 2
+    assert files_in("paper") | files_in("out") | files_in("mine") == before

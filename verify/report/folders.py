@@ -41,7 +41,7 @@ class Folder:
             elif name not in written and name in names and not self._from_first_release(name):
                 fault = "was not written by knn-verify"
             elif name not in names and name.startswith("results.json") and _has_mark(file):
-                fault = "holds another run"
+                fault = "is from another run, or another kind of copy"
             else:
                 continue
             raise InputError(

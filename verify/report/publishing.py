@@ -12,12 +12,13 @@ from verify.report.contents import Contents
 from verify.report.folders import COMPACT, FULL, Folder
 from verify.report.page import page
 from verify.serial import as_json
-from verify.study.fingerprints import PACKAGE
+from verify.study.fingerprints import PACKAGE, digest
 from verify.study.runs import Run
 from verify.study.store import Store, packed, read_run
 
 _MANUALS = PACKAGE.parent / "docs", Path(sysconfig.get_path("data"), "share/doc/knn-verify")
 _PACKED = "results.json.gz"
+_OWNER = ".knn-verify-owner"  # in an export: the digest of the --out folder whose run it shows
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Places:
         """Raise unless the report can be written: that of `results`, or of the next run."""
         if self.manual and not self.manual.startswith(("https://", "http://")):
             raise InputError(f"--manual is {self.manual!r}. Give an address that starts https://.")
+        if self.export:
+            self._require_own(self.export)
         for folder, names in self._folders(results).items():
             folder.require_room(names)
             if folder.option == "--out" and not results:
@@ -59,14 +62,33 @@ class Places:
             filled[folder] = files = {name: fixed[name] for name in names if name in fixed}
             if "index.html" in names:
                 files["index.html"] = page(contents, self._manual(folder.path)).encode()
-            if self.export and self.export.resolve() == folder.path.resolve():
-                files |= exports.for_a_paper(contents)
+            if folder.option == "--export":
+                files |= exports.for_a_paper(contents) | {_OWNER: self._owner}
             folder.require_room(files)
         for folder, files in filled.items():
             folder.fill(files)
 
+    @property
+    def _owner(self) -> bytes:
+        return digest(os.fsencode(self.out.resolve())).encode()
+
+    def _require_own(self, export: Path) -> None:
+        """An export replaces the last one whole, and its files' names are not known beforehand."""
+        if export.resolve() in (path.resolve() for path in (self.out, self.publish) if path):
+            raise InputError(
+                f"--export is {export}, as another option is. Give a folder of its own."
+            )
+        if (export / _OWNER).exists() and (export / _OWNER).read_bytes() != self._owner:
+            raise InputError(
+                f"{export} holds the figures of another run, from another --out, which would be "
+                "lost. Choose another --export."
+            )
+        there = (file for part in ("figures", "tables") for file in export.glob(f"{part}/*.*"))
+        ours = (file for file in there if file.suffix in (".svg", ".pdf", ".csv", ".tex"))
+        Folder(export, "--export").require_room(f.relative_to(export).as_posix() for f in ours)
+
     def _folders(self, results: Run | None) -> dict[Folder, tuple[str, ...]]:
-        """Each with the files that it always gets. Two options may name one folder."""
+        """Each with the files that it always gets. --publish may name the folder of --out."""
         copy = self.out / _PACKED
         own = copy.exists() and (
             (self.out / "results.json").exists() or (results and read_run(copy).run == results.run)
