@@ -73,7 +73,7 @@ def test_an_edited_law_may_move():
     old, new = night(1, 3), night(2, 3)
     new["distributions"]["law1"]["ladder"][1]["excess"]["value"] += 0.1
     assert found(old, new) == [("regression", "law1", "excess risk at n = 10^3")]
-    new["laws"]["law1"]["fingerprint"] = "edited"
+    new["laws"]["law1"]["edition"] = "edited"
     assert found(old, new) == [("change", "law1", "excess risk at n = 10^3")]
     assert compare(old, new).edited == ["law1"]
 
@@ -106,7 +106,7 @@ def test_nothing_that_the_first_release_got_wrong_or_only_implied_is_a_regressio
     implied = plain(read_run(STORED).distributions["lecture"].verdicts)
     for name, check in old["distributions"].items():
         check["verdicts"] = implied
-        new["laws"][name] = new["laws"][name] | {"fingerprint": "of another kind"}
+        new["laws"][name] = new["laws"][name] | {"edition": "of another kind"}
         turn(new, name, "inconclusive")
     new["distributions"]["law1"]["ladder"][1]["excess"]["value"] += 0.1
     changes = compare(old, new)

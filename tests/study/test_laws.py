@@ -4,6 +4,7 @@ import pickle
 import shlex
 import shutil
 import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -66,11 +67,13 @@ def test_a_change_that_is_in_no_file_is_seen_in_behaviour(folder, monkeypatch):
 HELD = f"""{HEAD}
 import dataclasses, functools, os
 import numpy as np
+import helpers.inner
 import beside
 
 SHIFT = 1.0
 
 def used(x):
+    'Some words'
     return stats.norm.cdf(x[:, 0] - SHIFT)
 
 @dataclasses.dataclass
@@ -93,6 +96,14 @@ instance = Distribution.from_posterior(normal, Step(0.5))
 module = Distribution.from_posterior(normal, lambda x: beside.share(x))
 imports = Distribution.from_posterior(normal, late)
 partial = Distribution.from_posterior(normal, functools.partial(lambda a, x: used(a * x), 2.0))
+TABLE = {{"a": 0.125, "b": 0.375}}
+a = Distribution.from_posterior(normal, lambda x: TABLE["a"] + 0 * x[:, 0])
+b = Distribution.from_posterior(normal, lambda x: TABLE["b"] + 0 * x[:, 0])
+other = Distribution.from_posterior(normal, lambda x: beside.other(x))
+folder = Distribution.from_posterior(normal, lambda x: helpers.inner.share(x))
+passed = Distribution.from_posterior(normal, lambda x: (lambda held: held.inner.share(x))(helpers))
+reads = Distribution.from_posterior(normal, lambda x: np.loadtxt("share.txt") + 0 * x[:, 0])
+norm = Distribution.from_classes([normal, stats.norm(7.0)])
 swept = {{gap: Distribution.from_classes([normal, stats.norm(gap)]) for gap in (5, 6)}}
 """
 
@@ -108,20 +119,30 @@ swept = {{gap: Distribution.from_classes([normal, stats.norm(gap)]) for gap in (
         ("> self.at", ">= self.at", "instance"),
         (", 2.0))", ", 2.000000000000001))", "partial"),
         ("0.25", "0.250000000000001", "module imports"),
+        ("0.875", "0.875000000000001", "imports other"),
+        ("0.625", "0.625000000000001", "folder passed"),
+        ("0.375", "0.375000000000001", "b"),
+        ("0.0625", "0.062500000000001", "reads"),
+        ("7.0", "7.000000000000001", "norm"),
+        ("Some words", "Other words", ""),
     ],
 )
 def test_an_edit_too_small_for_any_sample_changes_only_the_laws_that_use_it(
     tmp_path_factory, old, new, changed
 ):
-    (tmp_path := tmp_path_factory.getbasetemp() / "held").mkdir(exist_ok=True)
+    tmp_path = tmp_path_factory.getbasetemp() / "held"
+    (tmp_path / "helpers").mkdir(parents=True, exist_ok=True)
+    flat = "def {}(x):\n    return {} + 0 * x[:, 0]\n".format
+    files = {"held.py": HELD, "beside.py": flat("share", 0.25) + flat("other", 0.875)}
+    files |= {"helpers/inner.py": flat("share", 0.625), "share.txt": "0.0625"}
 
     def fingerprints_of(edited):
-        (tmp_path / "held.py").write_text(edited(HELD))
-        (tmp_path / "beside.py").write_text(edited("def share(x):\n    return 0.25 + 0 * x[:, 0]"))
+        for name, text in files.items():
+            (tmp_path / name).write_text(edited(text))
         return {law.name: law.fingerprint for law in inspect_file("held.py", tmp_path)}
 
     before, after = fingerprints_of(str), fingerprints_of(lambda text: text.replace(old, new))
-    assert len(before) == 8
+    assert len(before) == 15
     assert [name for name in before if before[name] != after[name]] == changed.split()
 
 
@@ -135,6 +156,23 @@ def test_a_law_that_cannot_be_looked_into_changes_with_its_file(tmp_path, way):
         return fingerprint(tmp_path)
 
     assert fingerprint_with(1.0) == fingerprint_with(1.0) != fingerprint_with(1.0000000001)
+
+
+def test_a_cached_function_in_another_folder_is_not_known_by_its_name_alone(tmp_path, monkeypatch):
+    (tmp_path / "lib").mkdir()
+    monkeypatch.syspath_prepend(tmp_path / "lib")
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    (tmp_path / "reader.py").write_text(
+        f"{HEAD}from far_tools import cut\n"
+        "law = Distribution.from_posterior(stats.norm(), lambda x: 0.9 * (x[:, 0] > cut()))"
+    )
+    found = set()
+    for cut in (2.5, 2.500001):
+        text = f"import functools\n@functools.cache\ndef cut():\n    return {cut}"
+        (tmp_path / "lib/far_tools.py").write_text(text)
+        found.add(fingerprint(tmp_path))
+        del sys.modules["far_tools"]
+    assert len(found) == 2
 
 
 @pytest.mark.parametrize(

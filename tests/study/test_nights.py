@@ -18,7 +18,7 @@ from verify.report.contents import Contents
 from verify.report.page import page
 from verify.serial import as_json
 from verify.strategies import sample_laws
-from verify.study import fingerprints
+from verify.study import fingerprints, references
 from verify.study.ledger import Ledger, _Mean
 from verify.study.runs import Value
 from verify.study.spec import Study
@@ -34,8 +34,9 @@ def test_a_fault_planted_on_the_sixth_of_ten_nights_is_flagged_then_and_not_befo
     outcomes = []
     for night in range(1, 11):
         nights.check = faulty if night >= 6 else brief_check
-        if night == 6:  # a fault in the code changes the code's digest
+        if night == 6:  # a fault in the code changes its digest, and may change every law's
             nights.patch.setattr(fingerprints, "versions", lambda: {"knn-verify": "faulty"})
+            nights.patch.setattr(references, "behaviour", lambda law: "as the new code sees it")
             fingerprints.harness.cache_clear()
             request.addfinalizer(fingerprints.harness.cache_clear)
         ran = nights.run("mine.py", seed=night)

@@ -12,7 +12,7 @@ from verify.simulation.curves import FIXED_KS
 from verify.simulation.plans import Plan
 from verify.statistics.bounds import rejections
 from verify.statistics.estimate import ERROR_BAR_LEVEL, Estimate, student
-from verify.study.runs import Change, Changes, Findings, LastGood, Value
+from verify.study.runs import Change, Changes, Findings, LastGood, StudiedLaw, Value
 from verify.theorems.chen_wang.claims import CLAIMS
 from verify.theorems.chen_wang.judgement import Judgement
 
@@ -35,7 +35,7 @@ def compare(old: Findings, new: Findings) -> Changes:
         name
         for name, was in both.items()
         if was.check.recipe != new.distributions[name].recipe
-        or (was.fingerprint != new.laws[name].fingerprint and name not in outdated)
+        or (was.law.edition != new.laws[name].edition and name not in outdated)
     ]
     excused = outdated.union(edited)
     pairs = [
@@ -67,10 +67,19 @@ def compare(old: Findings, new: Findings) -> Changes:
     )
 
 
+def edition(law: StudiedLaw, harness: str, was: LastGood | None) -> str:
+    """A fingerprint also changes with the harness and the CPU, which must excuse no regression."""
+    if was is None or not was.law.edition:
+        return law.fingerprint
+    alike = was.law.behaviour == law.behaviour or was.harness != harness
+    unedited = was.law.fingerprint == law.fingerprint or (was.law.source == law.source and alike)
+    return was.law.edition if unedited else law.fingerprint
+
+
 def last_good(results: Findings) -> dict[str, LastGood]:
     """Each law's latest result, as of this run."""
     return results.last_good | {
-        name: LastGood(results.run.number, results.laws[name].fingerprint, check)
+        name: LastGood(results.run.number, results.run.harness, results.laws[name], check)
         for name, check in results.distributions.items()
     }
 

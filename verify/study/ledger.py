@@ -114,4 +114,4 @@ class Ledger(Struct):
 
 def _version(found: Findings, name: str) -> str:
     law, run = found.laws[name], found.run
-    return digest([law.fingerprint or law.target, run.harness, run.study.effort])
+    return digest([law.edition or law.target, run.harness, run.study.effort])

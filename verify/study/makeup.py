@@ -3,10 +3,12 @@
 The other laws in its file, comments and line numbers are no part of that.
 """
 
+import dis
 import io
 import os
 import pickle
 import sys
+from collections.abc import Iterator
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -38,7 +40,7 @@ class _Describer(pickle.Pickler):
             return list, (), parts  # as a state, the parts may lead back to the value
         if isinstance(value, Distribution):
             return object.__reduce_ex__(value, pickle.HIGHEST_PROTOCOL)
-        if not (isinstance(value, type) or _is_plain(type(value))):
+        if not isinstance(value, type) and (not _is_plain(type(value)) or _hides_code(value)):
             raise pickle.PicklingError
         return NotImplemented
 
@@ -48,14 +50,13 @@ def _parts(value: Any) -> list[Any] | None:
     match value:
         case np.random.RandomState() | np.random.Generator():
             return []  # a sampler draws from the generator that it is given
-        case FunctionType() if value.__closure__ or is_users(value.__code__.co_filename):
-            return _function(value)
         case FunctionType():
-            return [value.__module__, value.__qualname__, value.__code__.co_firstlineno]
+            return _function(value)
         case CodeType():
-            texts = (constant for constant in value.co_consts if isinstance(constant, str))
-            environment = [os.environ.get(text) for text in texts if text.isidentifier()]
-            return [value.co_code, value.co_consts, value.co_names, value.co_varnames, environment]
+            steps = [(step.opname, step.argval) for step in dis.get_instructions(value)]
+            texts = (text for _, text in steps if isinstance(text, str) and text.isidentifier())
+            keywords = [part for part in value.co_consts if isinstance(part, tuple)]
+            return [steps, keywords, value.co_varnames, [os.environ.get(text) for text in texts]]
         case ModuleType():
             return _members(value) if _is_users_module(value) else [value.__name__]
         case type() if _is_users_class(value):
@@ -71,22 +72,38 @@ def _function(function: FunctionType) -> list[Any]:
     code, cells = function.__code__, function.__closure__ or ()
     held = [function.__defaults__, function.__kwdefaults__, [cell.cell_contents for cell in cells]]
     if not is_users(code.co_filename):
-        return [function.__qualname__, code.co_firstlineno, held]
-    if _REACH_ANY_VARIABLE.intersection(names := _names(code)):
-        raise pickle.PicklingError
-    imported = [found for name in names if _is_users_module(found := sys.modules.get(name))]
-    return [code, held, vars(function), [function.__globals__.get(n) for n in names], imported]
+        return [function.__module__, function.__qualname__, code.co_names, held]
+    return [code, held, vars(function), list(_used(code, function.__globals__))]
 
 
-def _names(code: CodeType) -> list[str]:
-    inner = (constant for constant in code.co_consts if isinstance(constant, CodeType))
-    return [*code.co_names, *(name for part in inner for name in _names(part))]
+def _used(code: CodeType, scope: dict[str, Any]) -> Iterator[Any]:
+    """The variables and modules that the code reads. Of `module.a` or `table["a"]`, only that."""
+    steps = list(dis.get_instructions(code))
+    for place, step in enumerate(steps):
+        if isinstance(step.argval, CodeType):
+            yield from _used(step.argval, scope)
+        elif step.opname == "IMPORT_NAME" and _is_users_module(sys.modules.get(step.argval)):
+            yield sys.modules[step.argval]
+        elif step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+            if step.argval in _REACH_ANY_VARIABLE:
+                raise pickle.PicklingError
+            value, after = scope.get(step.argval), steps[place + 1 :]
+            while _is_users_module(value) and after[0].opname in ("LOAD_ATTR", "LOAD_METHOD"):
+                value = getattr(value, after.pop(0).argval, None)
+            looked_up = [later.opname for later in after[:2]] == ["LOAD_CONST", "BINARY_SUBSCR"]
+            yield value.get(after[0].argval) if looked_up and type(value) is dict else value
 
 
 def _members(holder: Any) -> list[Any]:
     """Without Python's own bookkeeping, which holds paths and line numbers."""
     members = vars(holder).items()
     return [(k, v) for k, v in members if callable(v) or not k.startswith(("__", "_abc_"))]
+
+
+def _hides_code(value: Any) -> bool:
+    """As a cached function does, which pickle would only name."""
+    inner = getattr(getattr(value, "__wrapped__", None), "__code__", None)
+    return bool(inner and is_users(inner.co_filename))
 
 
 def _is_plain(kind: type) -> bool:
@@ -98,6 +115,8 @@ def _is_users_class(kind: type) -> bool:
     return kind.__module__ not in sys.modules or _is_users_module(sys.modules[kind.__module__])
 
 
-def _is_users_module(module: ModuleType | None) -> bool:
-    file = getattr(module, "__file__", None)
-    return bool(file and is_users(file))
+def _is_users_module(module: Any) -> bool:
+    own = vars(module) if isinstance(module, ModuleType) else {}
+    # A folder with no __init__.py has only a path.
+    places = [own["__file__"]] if own.get("__file__") else own.get("__path__", ())
+    return any(map(is_users, places))

@@ -64,12 +64,12 @@ def record(
         harness=fingerprints.harness(),
     )
     found = _findings(about, agenda, work, previous.laws if previous else {})
-    if previous:
-        found.changes, known = history.compare(previous, found), history.last_good(previous)
-        without = (name for name, law in found.laws.items() if law.named)
-        found.last_good = {
-            n: known[n] for n in without if n in known and n not in found.distributions
-        }
+    known = history.last_good(previous) if previous else {}
+    for name, law in found.laws.items():
+        law.edition = history.edition(law, about.harness, known.get(name))
+        if law.named and name in known and name not in found.distributions:
+            found.last_good[name] = known[name]
+    found.changes = history.compare(previous, found) if previous else None
     ledger.enter(found)
     found.nights = ledger.nights(found)
     total, earlier = summarise(found), previous.history if previous else []
@@ -195,7 +195,9 @@ def _enter(slow: Slow, found: Findings) -> Slow:
 
 def _studied(law: LawRef, outcome: str, command: str) -> StudiedLaw:
     named = law.origin not in ("generated", "search")
-    return StudiedLaw(law.origin, law.target, named, law.fingerprint, outcome, {"check": command})
+    source = fingerprints.digest(law.files.digests) if law.files.digests else ""
+    about = law.origin, law.target, named, law.fingerprint, outcome
+    return StudiedLaw(*about, {"check": command}, source, law.behaviour)
 
 
 def _outcome(check: Judgement) -> str:

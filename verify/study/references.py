@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import chdir, contextmanager, suppress
 from dataclasses import dataclass, field
 from importlib.util import source_from_cache
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
@@ -120,18 +121,21 @@ def inspect_file(target: str, cwd: Path) -> list[LawRef]:
     with chdir(cwd):
         with _watching() as to_load:
             laws = load(target)
-        makeups = {name: makeup(dist) for name, dist in laws.items()}
-        with _watching() as to_run:
-            behaviours = {name: _tried(dist) for name, dist in laws.items()}
-        files, running = UserFiles.of(to_load + to_run), UserFiles.of(to_run)
+        behaviours, to_run = {}, dict[str, list[Any]]()
+        for name, dist in laws.items():
+            with _watching() as to_run[name]:
+                behaviours[name] = _tried(dist)
+        files = UserFiles.of([*to_load, *chain(*to_run.values())])
 
-    def reference(name: str) -> LawRef:
-        made_of, seen = makeups[name], behaviours[name]
-        source = [digest(made_of), running.digests] if made_of else files.digests
-        place = f"{split_target(target)[0]}:{name}"
-        return LawRef(name, "file", place, digest([source, seen]), seen, files)
+        def reference(name: str) -> LawRef:
+            made_of, seen = makeup(laws[name]), behaviours[name]
+            own = (
+                [digest(made_of), UserFiles.of(to_run[name]).digests] if made_of else files.digests
+            )
+            place = f"{split_target(target)[0]}:{name}"
+            return LawRef(name, "file", place, digest([own, seen]), seen, files)
 
-    return [reference(name) for name in laws]
+        return [reference(name) for name in laws]
 
 
 def inspect_rule(name: str, target: str, cwd: Path) -> RuleRef:

@@ -53,6 +53,9 @@ class StudiedLaw(Struct):
     fingerprint: str
     outcome: str = msgspec.field(name="standing")
     replay: dict[str, str] = {}
+    source: str = ""  # the digest of the user's files
+    behaviour: str = ""
+    edition: str = ""  # it changes when the user changes the law, and not with the harness
 
 
 class StudiedClaim(Struct):
@@ -108,7 +111,8 @@ class LastGood(Struct):
     """The last result of a named law that has none in this run."""
 
     run: int
-    fingerprint: str
+    harness: str
+    law: StudiedLaw
     check: Judgement
 
 
