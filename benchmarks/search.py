@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
 
-from benchmarks.peers import peer_seconds, peers_for, vote, with_scipy
+from benchmarks.peers import fastest_search, vote, with_scipy
 from benchmarks.timing import seconds, show, table
 from verify import AdaptiveKNNClassifier, catalogue, loo_errors
 from verify.base import Floats, Ints
@@ -17,7 +17,7 @@ SHAPES = {
     "50 clusters": lambda rng, size: (
         rng.normal(0, 100, (50, size[1]))[rng.integers(50, size=size[0])] + rng.normal(size=size)
     ),
-    "duplicates": lambda rng, size: np.round(2 * rng.standard_normal(size)),
+    "lattice": lambda rng, size: np.round(2 * rng.standard_normal(size)),
 }
 
 # n, d, K, and then anything other than normal points, two classes and the Euclidean distance.
@@ -44,11 +44,11 @@ def loo_row(
     n: int, d: int, k: int, shape: str = "normal", classes: int = 2, distance: str = "euclidean"
 ) -> tuple[object, ...]:
     x, y = sample(n, d, shape, classes)
-    ours, p = seconds(lambda: loo_errors(x, y, k, distance=distance)), DISTANCES[distance]
-    theirs = {name: peer_seconds(peer, x, y, k, p) for name, peer in peers_for(d, p).items()}
-    best = min(theirs, key=theirs.__getitem__)
+    p = DISTANCES[distance]
+    best, timer = fastest_search(x, k, p)
+    ours, theirs = seconds(lambda: loo_errors(x, y, k, distance=distance)), timer()
     data = ", ".join([shape] + [f"{classes} classes"] * (classes > 2) + [distance] * (p != 2))
-    return f"{n:,}", d, k, data, show(ours), best, f"{theirs[best] / ours:.1f}"
+    return f"{n:,}", d, k, data, show(ours), best, f"{theirs / ours:.1f}"
 
 
 def predict_row(n: int, d: int, queries: int) -> tuple[object, ...]:

@@ -4,10 +4,12 @@ import time
 from collections.abc import Callable, Iterable
 
 
-def seconds(work: Callable[[], object], clock: Callable[[], float] = time.process_time) -> float:
-    """The best of up to 50 runs, or of as many as fit in half a second, and at least one."""
+def seconds(
+    work: Callable[[], object], clock: Callable[[], float] = time.process_time, budget: float = 0.5
+) -> float:
+    """The best of up to 50 runs, or of as many as fit in `budget` seconds, and at least one."""
     times: list[float] = []
-    while len(times) < 50 and sum(times) < 0.5:
+    while len(times) < 50 and sum(times) < budget:
         start = clock()
         work()
         times.append(clock() - start)
