@@ -52,6 +52,30 @@ def test_every_shape_size_and_distance(shape, n, d, k, distance):
     assert_nearest(points, min(k, n), distance, queries)
 
 
+@pytest.mark.parametrize("distance", DISTANCES)
+@pytest.mark.parametrize("jitter", [1e-3, 1e-5, 1e-7, 1e-10])
+def test_distances_too_close_for_float32_come_in_their_true_order(jitter, distance):
+    rng = np.random.default_rng(0)
+    grid = np.indices((25, 25)).reshape(2, -1).T
+    assert_nearest(grid + jitter * rng.normal(size=grid.shape), 2, distance)
+    centres = rng.normal(0, 1 / jitter, (60, 3))
+    assert_nearest(centres[rng.integers(60, size=600)] + rng.normal(size=(600, 3)), 9, distance)
+
+
+def test_scales_beyond_the_range_of_float32():
+    rng = np.random.default_rng(0)
+    points = (
+        rng.normal(size=(660, 2)) * 1e25 ** np.repeat([-2, -1, 0, 1], [32, 40, 555, 33])[:, None]
+    )
+    assert_nearest(points, 45, "euclidean")
+
+
+def test_thousands_of_different_points_may_tie():
+    rng = np.random.default_rng(0)
+    corners = np.indices((2,) * 11).reshape(11, -1).T * 1.0
+    assert_nearest(rng.permutation(corners), 3, "chebyshev")
+
+
 @pytest.mark.parametrize("d", [1, 3, 20])
 def test_a_tree_of_three_levels(d):
     rng = np.random.default_rng(d)

@@ -51,15 +51,26 @@ def test_a_tie_is_drawn_among_rows_and_not_among_points(d):
     assert stats.chisquare(np.bincount(first, minlength=100)).pvalue > 1e-6
 
 
-def test_tied_rows_of_unequal_points_come_in_uniformly_random_order():
+@pytest.mark.parametrize("sizes", [[70, 20, 10], [700, 200, 100], [4, 3, 23]], ids=str)
+def test_tied_rows_of_unequal_points_come_in_uniformly_random_order(sizes):
     # Each query is as far from all three points, so its neighbours are a plain random sample.
-    sizes, queries = [70, 20, 10], np.outer(np.arange(20_000), [0, 0, 0, 1.0])
+    queries = np.outer(np.arange(20_000), [0, 0, 0, 1.0])
     point = np.repeat(np.arange(3), sizes)
     found = point[Index(np.eye(4)[point]).neighbours(30, queries)]
     expected = np.outer(sizes, sizes) - np.diag(sizes)
     for one, other in ((0, 1), (3, 29)):
         pairs = np.bincount(3 * found[:, one] + found[:, other])
         assert stats.chisquare(pairs, expected.ravel() / expected.sum() * len(found)).pvalue > 1e-6
+
+
+@pytest.mark.parametrize("copies", [1, 2])
+def test_a_point_of_a_grid_is_as_likely_to_choose_each_side(copies):
+    points = np.indices((100, 100)).reshape(2, -1).T.repeat(copies, axis=0) * 1.0
+    inner = ((points > 0) & (points < 99)).all(axis=1)
+    step = (points[Index(points).neighbours(copies)[:, -1]] - points)[inner]
+    sides, counts = np.unique(step, axis=0, return_counts=True)
+    assert sides.tolist() == [[-1, 0], [0, -1], [0, 1], [1, 0]]
+    assert stats.chisquare(counts).pvalue > 1e-6
 
 
 def test_skewed_one_hot_categories_have_the_errors_of_brute_force():

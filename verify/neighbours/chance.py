@@ -5,37 +5,40 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from verify.base import Ints
+from verify.base import Floats, Ints
 from verify.compiled import inlined, kernel
 
 
 def row_keys(rows: NDArray[Any], seed: np.uint64) -> Ints:
     """A seed for each row that depends on its values alone, and so not on its batch."""
-    values = np.add(rows, 0.0, order="C", dtype=np.float64)  # -0.0 becomes 0.0
-    return _hash_rows(values.view(np.uint64), seed)
+    return _row_keys(np.require(rows, np.float64, ["C", "W"]), seed)
 
 
 @kernel
-def _hash_rows(words: Ints, seed: np.uint64) -> Ints:
-    keys = np.empty(len(words), np.uint64)
-    for i in range(len(words)):
-        key = seed
-        for j in range(words.shape[1]):
-            key = _mix(key ^ words[i, j])
-        keys[i] = key
+def _row_keys(rows: Floats, seed: np.uint64) -> Ints:
+    keys = np.empty(len(rows), np.uint64)
+    for i in range(len(rows)):
+        keys[i] = point_key(rows[i], seed)
     return keys
 
 
 @inlined
-def draw_lot(key: np.uint64, number: int) -> float:
-    """A uniform number below 2^53, the same whenever the key and the number are."""
-    return float(np.intp(_mix(key ^ _mix(np.uint64(number))) >> np.uint64(11)))
+def point_key(point: Floats, seed: np.uint64) -> np.uint64:
+    for axis in range(len(point)):
+        seed = _mix(seed ^ np.float64(point[axis] + 0.0).view(np.uint64))  # -0.0 becomes 0.0
+    return seed
+
+
+@inlined
+def number_key(number: int, seed: np.uint64) -> np.uint64:
+    return _mix(seed ^ _mix(np.uint64(number)))
 
 
 @inlined
 def draw_below(bound: int, key: np.uint64, number: int) -> int:
-    """A uniform integer, the same whenever the key and the number are."""
-    return int(draw_lot(key, number) * 2.0**-53 * bound)
+    """A uniform integer below 2^27, the same whenever the key and the number are."""
+    word = _mix(key + np.uint64(number) * np.uint64(0x9E3779B97F4A7C15))
+    return int(np.intp((word >> np.uint64(27)) * np.uint64(bound) >> np.uint64(37)))
 
 
 @inlined

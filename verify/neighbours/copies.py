@@ -1,96 +1,159 @@
-"""Points with many copies. The tree holds each once, and equally near rows are drawn by lot."""
+"""Ties. The tree holds a point with copies once, and equally near rows are drawn by lot.
 
-from typing import NamedTuple
+The copies of point i are the places from starts[i] up to starts[i + 1].
+"""
+
+import math
 
 import numpy as np
 
 from verify.base import Floats, Ints
 from verify.compiled import inlined, kernel
-from verify.neighbours.chance import draw_below
+from verify.neighbours.chance import draw_below, point_key
+from verify.neighbours.lanes import LANES, keep_rolled, numbered, store
+from verify.neighbours.tree import arrange
 
 
-class Copies(NamedTuple):
-    """Both arrays are empty if the tree holds every row."""
-
-    starts: Ints  # the place of each point's first copy, and then the number of rows
-    offsets: Ints  # scratch space: a zero for each row
-
-
-@inlined
-def rows_in(copies: Copies, points: Ints, count: int) -> int:
-    """How many rows the first `count` points stand for."""
-    if not len(copies.starts):
-        return count
-    rows = 0
-    for i in range(count):
-        rows += _size(copies, points[i])
-    return rows
-
-
-@inlined
-def holder_of(copies: Copies, points: Ints, k: int) -> int:
-    """Which of the points, counting from 0, holds the k-th row."""
-    if not len(copies.starts):
-        return k - 1
-    i = -1
-    while k > 0:
-        i += 1
-        k -= _size(copies, points[i])
-    return i
+def merge(points: Floats) -> tuple[Floats, Ints, Ints]:
+    """The points for the tree, in its order, with `starts` and the row at each place."""
+    # That looks at about 8 sqrt(n) rows. If every row has one twin, about 32 of them repeat.
+    firsts, numbers = _distinct(points, 1 + math.isqrt(len(points)) // 4)
+    if len(numbers) - len(firsts) < 8:
+        arranged, rows = arrange(points)
+        return arranged, np.arange(len(rows) + 1), rows
+    firsts, numbers = _distinct(points, 1)
+    arranged, order = arrange(points.take(firsts, axis=0))
+    return arranged, *_side_by_side(numbers, order)
 
 
 @kernel
-def sort_ties(ranked: Floats, order: Ints, count: int, radius: float) -> None:
-    """Put equally near points in tree order, since the order of finding them depends on k."""
+def _distinct(points: Floats, longest_step: int) -> tuple[Ints, Ints]:
+    """The first row of each distinct point, and which of those points each row is.
+
+    It goes through the rows in random steps, and looks each up in a hash table.
+    """
+    room = min(len(points), 4 * len(points) // longest_step)
+    firsts, numbers, table = (
+        np.empty(room, np.intp),
+        np.empty(room, np.intp),
+        np.empty(2 * room, np.int32),
+    )
+    table[:] = -1
+    row = seen = count = 0
+    while row < len(points) and seen < room:
+        slot = draw_below(len(table), point_key(points[row], np.uint64(1)), 0)
+        while table[slot] >= 0 and not same(points, firsts[table[slot]], row):
+            slot -= 1  # a negative slot wraps around
+        if table[slot] < 0:
+            firsts[count], table[slot] = row, count
+            count += 1
+        numbers[seen] = table[slot]
+        row, seen = row + 1 + draw_below(longest_step, np.uint64(0), seen), seen + 1
+    return firsts[:count], numbers[:seen]
+
+
+@kernel
+def _side_by_side(numbers: Ints, order: Ints) -> tuple[Ints, Ints]:
+    """A counting sort of the rows, with their points in this order."""
+    free, starts = np.zeros(len(order), np.intp), np.zeros(len(order) + 1, np.intp)
+    rows = np.empty(len(numbers), np.intp)
+    for number in numbers:
+        free[number] += 1
+    for i in range(len(order)):
+        starts[i + 1], free[order[i]] = starts[i] + free[order[i]], starts[i]
+    for row in range(len(numbers)):
+        rows[free[numbers[row]]] = row
+        free[numbers[row]] += 1
+    return starts, rows
+
+
+@inlined
+def same(points: Floats, one: int, other: int) -> bool:
+    differing = 0
+    for axis in range(points.shape[1]):
+        keep_rolled()
+        differing += points[np.uintp(one), axis] != points[np.uintp(other), axis]
+    return not differing
+
+
+@inlined
+def copies_of(starts: Ints, point: int) -> int:
+    return int(np.intp(starts[np.uintp(point + 1)] - starts[np.uintp(point)]))
+
+
+@inlined
+def keep_nearest(
+    starts: Ints, ranked: Floats, order: Ints, count: int, k: int, ends: Ints
+) -> tuple[int, bool]:
+    """How many ranked points hold the first k rows and their ties, and whether any rows tie.
+
+    Their rows are numbered from 0, and those of the i-th point end before ends[i].
+    """
+    kept, rows, tied, last = 0, 0, False, -1.0
+    while kept < count and (rows < k or ranked[np.uintp(kept)] == last):
+        tied |= ranked[np.uintp(kept)] == last
+        rows += copies_of(starts, order[np.uintp(kept)])
+        ends[np.uintp(kept)], last = rows, ranked[np.uintp(kept)]
+        kept += 1
+    return kept, tied or rows > kept
+
+
+@inlined
+def list_rows(
+    starts: Ints, ranked: Floats, order: Ints, ends: Ints, count: int, stops: Ints, listed: Ints
+) -> None:
+    """List the kept rows' places, as many as fit. Row j's run of ties ends before stops[j]."""
     start = 0
-    for stop in range(1, count + 1):
-        if stop == count or ranked[stop] != ranked[start]:
-            if stop > start + 1 and ranked[start] <= radius:
-                order[start:stop].sort()
-            start = stop
+    for i in range(count):
+        keep_rolled()
+        offset = starts[np.uintp(order[i])] - start
+        for at in range(start, min(ends[i], len(listed) - LANES), LANES):
+            keep_rolled()
+            store(listed, at, numbered() + (offset + at))
+        start = ends[i]
+    i, stop = count - 1, ends[count - 1]
+    while i and ends[i - 1] >= len(stops):
+        i -= 1
+    for j in range(len(stops) - 1, -1, -1):
+        keep_rolled()
+        stops[np.uintp(j)], before = stop, np.uintp(max(i - 1, 0))
+        steps = ends[before] == j
+        stop += (j - stop) * (steps & (ranked[before] != ranked[np.uintp(i)]))
+        i -= steps
 
 
 @inlined
 def draw_rows(
-    copies: Copies,
-    ranked: Floats,
+    starts: Ints,
     order: Ints,
-    count: int,
-    own: int,
-    key: np.uint64,
     ends: Ints,
+    stops: Ints,
+    listed: Ints,
+    key: np.uint64,
+    offsets: Ints,
     moved: Ints,
-    out: Ints,
+    drawn: Ints,
 ) -> None:
-    """Fill `out` with the ranked points' rows but `own`, equally near ones in random order.
+    """Fill `drawn` with the places of the first kept rows, equally near ones in random order.
 
-    That is Fisher and Yates's shuffle, stopped early, of a list that is never written out:
-    its entry i is i + offsets[i]. `ends` and `moved` are scratch space.
+    That is Fisher and Yates's shuffle of each run of ties, in a list that is never written out:
+    its entry i is i + offsets[i]. `moved` is scratch space.
     """
-    start = filled = passed = 0
-    while filled < len(out):
-        stop, rows = start, 0
-        while stop < count and ranked[stop] == ranked[start]:
-            rows += _size(copies, order[stop])
-            ends[stop] = rows
-            stop += 1
-        drawn = 0
-        while drawn < rows and filled < len(out):
-            at = moved[drawn] = drawn + draw_below(rows - drawn, key, passed + drawn)
-            number = at + copies.offsets[at]
-            copies.offsets[at] = drawn + copies.offsets[drawn] - at
-            low, high = start, stop - 1
-            while low < high:
-                middle = (low + high) // 2
-                low, high = (middle + 1, high) if ends[middle] <= number else (low, middle)
-            out[filled] = copies.starts[order[low] + 1] - ends[low] + number
-            filled += out[filled] != own
-            drawn += 1
-        for i in range(drawn):
-            copies.offsets[moved[i]] = 0
-        start, passed = stop, passed + rows
-
-
-@inlined
-def _size(copies: Copies, point: int) -> int:
-    return int(np.intp(copies.starts[np.uintp(point + 1)] - copies.starts[np.uintp(point)]))
+    for j in range(len(drawn)):
+        keep_rolled()
+        moved[j] = j + draw_below(stops[j] - j, key, j)
+    for j in range(len(drawn)):
+        keep_rolled()
+        at = moved[j]
+        drawn[j], offsets[np.uintp(at)] = at + offsets[np.uintp(at)], j + offsets[j] - at
+    for j in range(len(drawn)):
+        keep_rolled()
+        offsets[np.uintp(moved[j])] = 0
+        if drawn[j] < len(listed) - LANES:
+            drawn[j] = listed[np.uintp(drawn[j])]
+            continue
+        low, high = 0, len(order) - 1
+        while low < high:
+            middle = (low + high) // 2
+            low, high = (middle + 1, high) if ends[middle] <= drawn[j] else (low, middle)
+        drawn[j] += starts[order[low] + 1] - ends[low]

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from verify.base import Floats, InputError, Ints, Rng, one_of, whole_number
-from verify.neighbours import query, tree
-from verify.neighbours.chance import row_keys
-from verify.neighbours.copies import Copies
+from verify.neighbours import copies, leafwise, query, tree
+from verify.neighbours.lanes import LANES
 from verify.neighbours.line import Line
 from verify.neighbours.screen import Screen
 
@@ -18,7 +17,8 @@ MOST_COORDINATES = 10**9  # n * d
 MOST_NEIGHBOURS = 10**11  # n * k in one pass
 
 _SCREEN_FROM = 13  # dimensions
-_NO_FLOORS = np.empty((0, 0))
+_FIXED_SEED = np.random.default_rng(0).integers(2**64, dtype=np.uint64)
+_NO_FLOORS, _NO_RADII, _NO_LEAVES = np.empty((0, 0)), np.empty(0), np.empty((0, 0), np.int32)
 
 
 def require_size(n: int, d: int) -> None:
@@ -48,20 +48,18 @@ class Index:
         self._p = float(DISTANCES[one_of("distance", distance, DISTANCES)])
         if points.shape[1] == 1:  # the distances agree, and this one takes no squares
             self._p = 1.0
-        rng = rng or np.random.default_rng(0)
-        self._seed = rng.integers(2**64, dtype=np.uint64)
+        self._seed = rng.integers(2**64, dtype=np.uint64) if rng else _FIXED_SEED
         # A power of two changes no digit, and leaves squares room on both sides.
         self._shift = 400 - math.frexp(max(points.max(), -points.min()))[1]
-        self._points, self._rows = tree.arrange(self._scaled(points))
-        self._tree, repeats = tree.build(self._points)
-        distinct = self._points
-        self._starts: Ints = np.empty(0, np.intp)
-        if repeats:
-            distinct, self._starts = self._merge_copies(rng)
-            self._tree, _ = tree.build(distinct)
+        distinct, self._starts, self._rows = copies.merge(
+            np.require(points, np.float64, ["C", "W"])
+        )
+        self._points = self._scale(distinct)
+        self._tree = tree.build(self._points)
         screened = self._p == 2 and points.shape[1] >= _SCREEN_FROM
-        self._screen = Screen(distinct) if screened else None
-        self._line = Line(distinct) if points.shape[1] == 1 and not repeats else None
+        self._screen = Screen(self._points) if screened else None
+        lined = points.shape[1] == 1 and len(self._points) == len(points)
+        self._line = Line(self._points, self._rows) if lined else None
 
     def blocks(self, k: int, queries: Floats | None = None) -> Iterator[tuple[Ints, Ints]]:
         """Yield (rows, neighbours), nearest first. Without queries, leave each point out."""
@@ -69,19 +67,17 @@ class Index:
         k = whole_number("k", k, 1, len(self._rows) - own)
         if queries is None:
             points, rows = self._points, self._rows
-        else:  # beyond this a query is equally far from every point, to the last digit
-            points, rows = tree.arrange(self._scaled(queries).clip(-(2.0**490), 2.0**490))
-        size = max(16, min(256 if self._screen else 2048, 2**16 // k))
-        copies = Copies(self._starts, np.zeros(len(self._starts) and len(self._rows), np.intp))
+        else:
+            points, rows = tree.arrange(np.require(queries, np.float64, ["C", "W"]))
+            # Beyond this a query is equally far from every point, to the last digit.
+            points = self._scale(points).clip(-(2.0**490), 2.0**490)
+        size = max(16, min(256 if self._screen else 2048, 2**16 // k // LANES * LANES))
+        offsets = np.zeros(len(self._rows), np.intp)
         for start in range(0, len(rows), size):
-            block, first_own = points[start : start + size], start if own else -1
-            # Copies that are left out in turn must not share their tosses, so they go by number.
-            keys = row_keys(rows[start : start + size, None] if own else block, self._seed)
-            places = np.empty((len(block), k), np.intp)
-            if not (self._line and self._line.search(block, first_own, places)):
-                floors = self._screen.floors(block) if self._screen else _NO_FLOORS
-                query.search(self._tree, copies, self._p, block, first_own, floors, keys, places)
-            yield rows[start : start + size], self._rows.take(places)
+            asked = rows[start : start + size]
+            found = np.empty((len(asked), k), np.intp)
+            self._search(points, start, own, offsets, found)
+            yield asked, found
 
     def neighbours(self, k: int, queries: Floats | None = None) -> Ints:
         """All the neighbours as one array, in row order."""
@@ -90,18 +86,30 @@ class Index:
             result[rows] = found
         return result
 
-    def _scaled(self, points: Floats) -> Floats:
-        with np.errstate(over="ignore"):
-            return np.ldexp(points, self._shift, order="C", dtype=np.float64)
+    def _search(self, points: Floats, start: int, own: bool, offsets: Ints, out: Ints) -> None:
+        """Fill `out` for the rows from place `start` on."""
+        first, stop, first_own = start, start + len(out), start if own else -1
+        if own and len(points) < len(self._rows):  # from places to the points that hold them
+            first, stop = self._starts.searchsorted([start, stop - 1], "right") - [1, 0]
+        if self._line and self._line.search(points[first:stop], first_own, out):
+            return
+        known = self._tree, self._starts, self._rows, self._p, first_own
+        radii, nearby = _NO_RADII, _NO_LEAVES
+        if own and out.shape[1] <= leafwise.LONGEST and points.shape[1] < _SCREEN_FROM:
+            first -= first % LANES
+            radii = np.empty(stop - first + -stop % LANES)
+            nearby = np.empty((len(radii), LANES), np.int32)
+            leafwise.search(*known, first, radii, nearby, out)
+        block = points[first:stop]
+        floors = self._screen.floors(block) if self._screen else _NO_FLOORS
+        given = first, block, radii, nearby, floors, self._seed, offsets, out
+        room = 3 * out.shape[1] + 1024  # room for every point would cost page faults in each block
+        while not query.search(*known, *given, room):
+            room *= 8
 
-    def _merge_copies(self, rng: Rng) -> tuple[Floats, Ints]:
-        """Put each point's copies side by side, shuffled, so that the tree holds it once."""
-        shuffled = rng.permutation(len(self._rows))
-        order = shuffled[np.lexsort(self._points[shuffled].T)]
-        points = self._points[order]
-        is_first = np.append(True, (points[1:] != points[:-1]).any(axis=1))
-        distinct, groups = tree.arrange(points[is_first])
-        place = np.argsort(groups)[is_first.cumsum() - 1]
-        order = order[np.argsort(place, kind="stable")]
-        self._points, self._rows = self._points[order], self._rows[order]
-        return distinct, np.append(0, np.bincount(place).cumsum())
+    def _scale(self, points: Floats) -> Floats:
+        """In place, and in two steps, as the factor itself may overflow."""
+        with np.errstate(over="ignore"):
+            points *= 2.0 ** (self._shift // 2)
+            points *= 2.0 ** (self._shift - self._shift // 2)
+        return points

@@ -7,10 +7,10 @@ import numpy as np
 
 from verify.base import Floats, Ints
 from verify.compiled import inlined, kernel
-from verify.neighbours.chance import random_below
-from verify.neighbours.lanes import LANES
+from verify.neighbours.chance import draw_below
+from verify.neighbours.lanes import LANES, bits, first_bit, keep_rolled, load
 
-Rows = tuple[Floats, Ints]  # points, and the row that each came from
+ROWS = 2**27  # more than a search may have, so that a row fits in the low bits of a key
 
 
 class Tree(NamedTuple):
@@ -22,29 +22,31 @@ class Tree(NamedTuple):
     first_child: Ints
 
 
-def arrange(points: Floats) -> Rows:
+def arrange(points: Floats) -> tuple[Floats, Ints]:
     """The points in an order that keeps near ones together, and the row that each came from."""
     if points.shape[1] == 1:
         rows = np.argsort(points[:, 0])
-        return points[rows], rows
-    return _arrange(points)
+    else:
+        rows = np.arange(len(points) + LANES)[:-LANES]  # a vector may be read past the end
+        _arrange(points, rows, np.empty(len(points) // LANES + 2, np.intp))
+        rows &= ROWS - 1
+    return points.take(rows, axis=0), rows
 
 
-def build(arranged: Floats) -> tuple[Tree, bool]:
-    """The tree of arranged points, and whether a whole leaf holds copies of one point."""
+def build(arranged: Floats) -> Tree:
+    """The tree of arranged points."""
     n, d = arranged.shape
     sizes = [-(-n // LANES)]  # of each level, from the leaves up
     while len(sizes) < 2 or sizes[-1] > 1:
         sizes.append(-(-sizes[-1] // LANES))
     leaves, boxes = _aligned(sizes[0], d, LANES), _aligned(2, sum(sizes[1:]), d, LANES)
     low, high = _group(arranged, leaves)
-    repeats = bool((low == high)[: n // LANES].all(axis=1).any())
     first_child, stop = np.empty(boxes.shape[1], np.intp), boxes.shape[1]
     for size in sizes[1:]:
         level = slice(stop - size, stop)
         low, high = _group(low, boxes[0, level])[0], _group(high, boxes[1, level])[1]
         first_child[level], stop = stop + LANES * np.arange(size), stop - size
-    return Tree(leaves, boxes[0], boxes[1], first_child), repeats
+    return Tree(leaves, boxes[0], boxes[1], first_child)
 
 
 def _aligned(*shape: int) -> Floats:
@@ -72,106 +74,93 @@ def _group(rows: Floats, columns: Floats) -> tuple[Floats, Floats]:
 
 
 @kernel
-def _arrange(points: Floats) -> Rows:
-    """Cut the points in two, again and again, until each stretch is one leaf."""
-    n, d = points.shape
-    # Each split streams a stretch from one copy into the other, which is kind to the cache.
-    copies = (points.copy(), np.arange(n)), (np.empty((n, d)), np.empty(n, np.intp))
-    keys, state, pending = np.empty(n), np.zeros(1, np.uint64), [(0, n, 0)]
-    while pending:
-        start, stop, side = pending.pop()
-        axis, half = _cut(copies[side][0][start:stop])
-        if half or side:  # a leaf that ended in the second copy is moved back
-            _split(copies[side], copies[1 - side], start, stop, axis, half, keys, state)
-        if half:
-            pending.append((start + half, stop, 1 - side))
-            pending.append((start, start + half, 1 - side))
-    return copies[0]
+def _arrange(points: Floats, keys: Ints, stops: Ints) -> None:
+    """Cut the points in two, again and again, until each stretch is one leaf.
+
+    Only keys move. Each has a rounded coordinate in its high bits and a row in its low ones, so no
+    two tie. Rounding can only make a cut less clean, since the boxes are measured afterwards.
+    """
+    start, top, stops[0] = 0, 0, len(keys)
+    while top >= 0:
+        stretch = keys[start : stops[top]]
+        if len(stretch) <= LANES:
+            start, top = stops[top], top - 1
+            continue
+        axis, second, half = _cut(points, stretch)
+        origin = _typical(points, stretch, axis), _typical(points, stretch, second)
+        for i in range(len(stretch)):
+            keep_rolled()
+            # The slight tilt parts points that tie on the axis by where they lie, and not by row.
+            height = _at(points, stretch[i], axis) - origin[0]
+            height += (_at(points, stretch[i], second) - origin[1]) * 2.0**-12
+            word = np.float64(height).view(np.int64)
+            stretch[i] = ((word ^ (word >> 63 & 2**63 - 1)) & -ROWS) | (stretch[i] & ROWS - 1)
+        _select(stretch, half)
+        top += 1
+        stops[top] = start + half
 
 
 @inlined
-def _split(
-    source: Rows,
-    target: Rows,
-    start: int,
-    stop: int,
-    axis: int,
-    half: int,
-    keys: Floats,
-    state: Ints,
-) -> None:
-    """Copy a stretch of points and their rows, with the `half` lowest on the axis first."""
-    (x, rows), (to, rows_to) = source, target
-    pivot, ties = -np.inf, half
-    if half:
-        for i in range(stop - start):
-            keys[i] = x[np.uintp(start + i), axis]
-        pivot = _select(keys, stop - start, half, state)
-        for i in range(half):
-            ties -= keys[i] < pivot
-    left, right = start, start + half
-    for i in range(start, stop):
-        key = x[np.uintp(i), axis]
-        tied = (key == pivot) & (ties > 0)
-        goes_left = (key < pivot) | tied
-        at = np.uintp(right + (left - right) * goes_left)
-        left, right, ties = left + goes_left, right + 1 - goes_left, ties - tied
-        for column in range(x.shape[1]):
-            to[at, column] = x[np.uintp(i), column]
-        rows_to[at] = rows[np.uintp(i)]
+def _at(points: Floats, key: int, axis: int) -> float:
+    return float(points[np.uintp(key & ROWS - 1), np.uintp(axis)])
 
 
 @inlined
-def _cut(points: Floats) -> tuple[int, int]:
-    """The widest axis, and how many points go below the cut; none for a leaf.
+def _typical(points: Floats, keys: Ints, axis: int) -> float:
+    a, b = _at(points, keys[0], axis), _at(points, keys[-1], axis)
+    return max(min(a, b), min(max(a, b), _at(points, keys[len(keys) // 2], axis)))
+
+
+@inlined
+def _cut(points: Floats, keys: Ints) -> tuple[int, int, int]:
+    """The two widest axes, and how many points go below the cut across the first.
 
     The cut is near the middle of the range, which peels off heavy tails where the median would
     leave them in every box. It falls where every node stays full. A sample decides both.
     """
-    size, unit = len(points), LANES
-    if size <= LANES:
-        return 0, 0
-    best, widest, middle, step = 0, 0.0, 0.0, size // 32
+    size, unit = len(keys), LANES
+    best, second, widest, next_widest, middle, step = 0, 0, 0.0, 0.0, 0.0, size // 32
     for axis in range(points.shape[1]):
         low, high = np.inf, -np.inf
         for i in range(0, size, step):
-            low, high = min(low, points[i, axis]), max(high, points[i, axis])
+            keep_rolled()
+            x = _at(points, keys[np.uintp(i)], axis)
+            low, high = min(low, x), max(high, x)
         if high - low > widest:
+            second, next_widest = best, widest
             best, widest, middle = axis, high - low, (low + high) / 2
+        elif high - low > next_widest:
+            second, next_widest = axis, high - low
     below = 0
     for i in range(0, size, step):
-        below += step * (points[i, best] < middle)
+        keep_rolled()
+        below += step * (_at(points, keys[np.uintp(i)], best) < middle)
     below = min(max(below, size // 16), size - size // 16) if widest else size // 2
     while unit * LANES < size:
         unit *= LANES
-    return best, unit * min(max((below + unit // 2) // unit, 1), (size - 1) // unit)
+    return best, second, unit * min(max((below + unit // 2) // unit, 1), (size - 1) // unit)
 
 
 @inlined
-def _select(keys: Floats, size: int, rank: int, state: Ints) -> float:
-    """Quickselect: the key of this rank, counting from 0, with the lower ones moved before it."""
-    low, high = 0, size
-    while True:
+def _select(keys: Ints, rank: int) -> None:
+    """Quickselect: move this many of the lowest keys to the front."""
+    low, high = 0, len(keys)
+    while low < rank < high:
         # Pivots come from scattered places, so that no order of the input is slow.
         third = (high - low) // 3
-        at = low + random_below(third, state)
-        a, b, c = keys[at], keys[at + third], keys[at + 2 * third]
+        at = low + draw_below(third, np.uint64(low), high)
+        a, b, c = keys[np.uintp(at)], keys[np.uintp(at + third)], keys[np.uintp(at + 2 * third)]
         pivot = max(min(a, b), min(max(a, b), c))
-        middle = _partition(keys, low, high, pivot)
-        if middle == low:  # the pivot is the least key: split off all its copies
-            middle = _partition(keys, low, high, np.nextafter(pivot, np.inf))
-            if rank < middle:
-                return float(pivot)
-        low, high = (middle, high) if middle <= rank else (low, middle)
-
-
-@inlined
-def _partition(keys: Floats, low: int, high: int, pivot: float) -> int:
-    """Lomuto's partition, without a branch to mispredict."""
-    edge = np.uintp(low)
-    for i in range(np.uintp(low), np.uintp(high)):
-        key = keys[i]
-        keys[i] = keys[edge]
-        keys[edge] = key
-        edge += np.uintp(key < pivot)
-    return int(np.intp(edge))
+        if 4 * (rank - low) < high - low or not third:
+            pivot = min(a, b, c, keys[high - 1]) + 1
+        elif 4 * (high - rank) < high - low:
+            pivot = max(a, b, c)
+        edge = low
+        for start in range(low, high, LANES):
+            lower = bits(load(keys, start) < pivot) & (1 << min(high - start, LANES)) - 1
+            while lower:
+                keep_rolled()
+                i, j = np.uintp(start + first_bit(lower)), np.uintp(edge)
+                keys[i], keys[j] = keys[j], keys[i]
+                lower, edge = lower & lower - 1, edge + 1
+        low, high = (edge, high) if edge <= rank else (low, edge)
