@@ -3,7 +3,7 @@
 A vote grows by one neighbour at a time. Only that neighbour's class gains, so it either takes the
 lead alone, joins the leaders, or changes nothing. `count_errors` and `vote_losses` follow many
 labellings of the same points side by side, one to a lane. `count_wins` follows a single labelling,
-at a cost that does not grow with the number of classes.
+with a row to each lane. With many classes, a step costs the same however many there are.
 """
 
 from typing import Any
@@ -14,10 +14,28 @@ from numpy.typing import NDArray
 from verify.base import Floats, InputError, Ints, Rng, whole_number
 from verify.compiled import inlined, kernel
 from verify.neighbours.chance import random_below
-from verify.neighbours.lanes import LANES, lanes, load, store, where
+from verify.neighbours.lanes import (
+    LANES,
+    bits,
+    count_bits,
+    first_bit,
+    gather,
+    greater,
+    keep_rolled,
+    lanes,
+    lesser,
+    load,
+    numbered,
+    scatter,
+    store,
+    where,
+)
 
 COIN_SIDES = 2**15  # twice it fits in 16 bits; every toss is fair to within 1 / COIN_SIDES
 LONGEST_VOTE = 2**16 - 1  # what a lane can count
+
+# Up to these numbers of classes, a step for each class is quicker than one for each lane.
+_FEW_CLASSES, _FEW_LOSSES = 22, 4
 
 
 def draw_coins(rng: Rng, shape: int | tuple[int, ...]) -> NDArray[np.uint16]:
@@ -60,25 +78,37 @@ def count_wins(
 ) -> None:
     """Add to wins[t - 1, k - 1] the rows whose label is among t leaders and wins the toss.
 
-    `labels` is (n,). `votes` is scratch space: a zero for each class.
+    `labels` is (n,). `votes` is scratch space: 32-bit zeros, of shape (classes, LANES).
     """
-    for i in range(len(rows)):
-        own = labels[rows[i]]
-        most = leaders = 0
-        for k in range(neighbours.shape[1]):
-            label = labels[np.uintp(neighbours[i, k])]
-            count = votes[label] + 1
-            votes[label] = count
-            leaders = 1 if count > most else leaders + (count == most)
-            most = max(most, count)
-            wins[np.uintp(leaders - 1), k] += (votes[own] == most) & (
-                coins[i] * leaders < COIN_SIDES
-            )
-        if len(votes) <= neighbours.shape[1]:
-            votes[:] = 0
+    k_max = neighbours.shape[1]
+    voters, tied = np.zeros((k_max + 2, LANES), np.int32), np.empty(LANES, np.int32)
+    for first in range(0, len(rows), LANES):
+        size = min(LANES, len(rows) - first)
+        for lane in range(size):
+            i = np.uintp(first + lane)
+            for k in range(k_max):
+                keep_rolled()
+                voters[k, lane] = labels[np.uintp(neighbours[i, k])]
+            voters[k_max, lane], voters[k_max + 1, lane] = labels[rows[i]], coins[i]
+        own, coin = load(voters, k_max * LANES), load(voters, (k_max + 1) * LANES)
+        most = own_votes = leaders = lanes(0, np.int32)
+        for k in range(k_max):
+            label = load(voters, k * LANES)
+            count = _add_vote(votes, label)
+            leaders = where(count > most, 1, leaders + (count == most))
+            most, own_votes = greater(count, most), own_votes + (label == own)
+            leading = bits(own_votes == most) & (1 << size) - 1
+            store(tied, 0, leaders)
+            while leading:
+                t = tied[np.uintp(first_bit(leading))]
+                among = leading & bits(leaders == t)
+                wins[t - 1, k] += count_bits(among & bits(coin * min(t, COIN_SIDES) < COIN_SIDES))
+                leading ^= among
+        if len(votes) <= LANES:
+            _clear(votes)
         else:
-            for row in neighbours[i]:
-                votes[labels[row]] = 0
+            for k in range(k_max):
+                scatter(votes, _cells(votes, load(voters, k * LANES)), 0)
 
 
 def _expect_shape(name: str, array: NDArray[Any], shape: tuple[int, ...]) -> None:
@@ -112,15 +142,46 @@ def _columns(table: Ints, row: int, group: int, spare: Ints) -> Any:
 
 
 @inlined
+def _clear(votes: Ints) -> None:
+    for c in range(len(votes)):
+        keep_rolled()
+        store(votes, c * LANES, 0)
+
+
+@inlined
+def _cells(votes: Ints, label: Any) -> Any:
+    """Where each lane counts its label. A lane past the row's end may hold any label."""
+    return lanes(lesser(label, len(votes) - 1), np.int32) * LANES + numbered()
+
+
+@inlined
 def _add_vote(votes: Ints, label: Any) -> Any:
     """Give each lane's `label` one more vote, and return how many it now has."""
-    count = lanes(0, np.uint16)
+    if len(votes) > _FEW_CLASSES:
+        at = _cells(votes, label)
+        count = gather(votes, at) + 1
+        scatter(votes, at, count)
+        return count
+    count = label
     for c in range(len(votes)):
+        keep_rolled()
         chosen = label == c
         total = load(votes, c * LANES) + chosen
         store(votes, c * LANES, total)
         count = where(chosen, total, count)
     return count
+
+
+@inlined
+def _look_up(losses: Floats, label: Any) -> Any:
+    """The loss of each lane's `label`."""
+    if len(losses) > _FEW_LOSSES:
+        return gather(losses, lesser(label, len(losses) - 1))
+    loss = lanes(losses[0], np.float64)
+    for c in range(1, len(losses)):
+        keep_rolled()
+        loss = where(label == c, losses[c], loss)
+    return loss
 
 
 @kernel
@@ -132,8 +193,7 @@ def _count_right(
     for i in range(len(rows)):
         for group in range(len(right)):
             own, coin = _columns(labels, rows[i], group, spare), _columns(coins, i, group, spare)
-            for c in range(len(votes)):
-                store(votes, c * LANES, 0)
+            _clear(votes)
             most = own_votes = toss = lanes(0, np.uint16)  # toss is coin * leaders, saturated
             for k in range(k_max):
                 label = _columns(labels, neighbours[i, k], group, spare)
@@ -154,16 +214,13 @@ def _sum_losses(
     k_max = neighbours.shape[1]
     for i in range(len(neighbours)):
         for group in range(len(totals)):
-            for c in range(len(votes)):
-                store(votes, c * LANES, 0)
+            _clear(votes)
             most = leaders = lanes(0, np.uint16)
             leaders_loss = lanes(0, np.float64)
             for k in range(k_max):
                 label = _columns(labels, neighbours[i, k], group, spare)
                 count = _add_vote(votes, label)
-                loss = lanes(0, np.float64)
-                for c in range(len(votes)):
-                    loss = where(label == c, losses[i, c], loss)
+                loss = _look_up(losses[i], label)
                 leaders_loss = where(count == most, leaders_loss + loss, leaders_loss)
                 leaders_loss = where(count > most, loss, leaders_loss)
                 leaders = where(count > most, 1, leaders + (count == most))
@@ -220,18 +277,28 @@ def weighted_winners(
             row, weight = labels[neighbours[i, k]], weights[k]
             for b in range(len(voters)):
                 tally[row[b], b] += weight * (k < voters[b])
-        for b in range(len(voters)):
-            most, leaders = -np.inf, 0
-            for c in range(classes):
-                most = max(most, tally[c, b])
-            for c in range(classes):
-                leaders += tally[c, b] >= most - rounding
-            toss = coins[i, b] * leaders // COIN_SIDES
-            for c in range(classes):
-                if tally[c, b] >= most - rounding:
-                    winners[i, b] = c if toss >= 0 else winners[i, b]
-                    toss -= 1
+        for first in range(0, len(voters), LANES):
+            coin = lanes(_columns(coins, i, first // LANES, spare), np.int32)
+            store(spare, 0, _heaviest(tally, first, rounding, coin))
+            for lane in range(min(LANES, len(voters) - first)):
+                winners[i, first + lane] = spare[lane]
     return winners
+
+
+@inlined
+def _heaviest(tally: Floats, first: int, rounding: float, coin: Any) -> Any:
+    """The class that wins in each of the columns from `first` on."""
+    most, winner = load(tally, first), lanes(0, np.int32)
+    for c in range(1, len(tally)):
+        most = greater(load(tally[c], first), most)
+    enough, leaders = most - rounding, winner
+    for c in range(len(tally)):
+        leaders = leaders + (enough <= load(tally[c], first))
+    toss = coin * leaders / COIN_SIDES  # how many leaders to pass over
+    for c in range(len(tally)):
+        leads = enough <= load(tally[c], first)
+        winner, toss = where(leads & (toss == 0), c, winner), toss - leads
+    return winner
 
 
 @inlined

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from verify.base import Floats, InputError, Ints, Rng, as_rng, whole_number
 from verify.neighbours import votes
+from verify.neighbours.lanes import LANES
 from verify.neighbours.search import Index, require_work
 from verify.rules.arrays import as_labels, as_points
 from verify.rules.caps import Cap, CapLike
@@ -89,7 +90,7 @@ def adaptive_k(
 def leave_one_out(index: Index, labels: Ints, classes: int, k_max: int, rng: Rng | None) -> Curve:
     """The curve of one labelling. Vote ties are tossed for with `rng`, or else averaged."""
     wins = np.zeros((min(k_max, classes), k_max), np.int64)
-    scratch = np.zeros(classes, np.int64)
+    scratch = np.zeros((classes, LANES), np.int32)
     for rows, neighbours in index.blocks(k_max):
         # A coin of 0 wins every toss; the win is shared among the leaders below.
         coins = votes.draw_coins(rng, len(rows)) if rng else np.zeros(len(rows), np.uint16)
