@@ -102,9 +102,10 @@ class Index:
             leafwise.search(*known, first, radii, nearby, out)
         block = points[first:stop]
         floors = self._screen.floors(block) if self._screen else _NO_FLOORS
-        given = first, block, radii, nearby, floors, self._seed, offsets, out
         room = 3 * out.shape[1] + 1024  # room for every point would cost page faults in each block
-        while not query.search(*known, *given, room):
+        while not query.search(
+            *known, first, block, radii, nearby, floors, self._seed, offsets, out, room
+        ):
             room *= 8
 
     def _scale(self, points: Floats) -> Floats:
