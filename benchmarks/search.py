@@ -28,7 +28,7 @@ SHAPES = {
     "three decimals": lambda rng, size: rng.standard_normal(size).round(3),
 }
 
-# n, d, K, and then anything other than normal points, two classes and the Euclidean distance.
+# n, d, k_max, and then anything other than normal points, two classes and the Euclidean distance.
 CASES = [
     *((10**5, d, 13) for d in (1, 2, 3, 5, 8)),
     *((n, d, 13) for n in (200, 1000, 10**4, 10**6) for d in (2, 5)),
@@ -98,7 +98,7 @@ def run(quick: bool) -> None:
     np.testing.assert_allclose(loo_errors(x, y, 13), theirs)
     table(
         "`loo_errors`",
-        ("n", "d", "K", "data", "time", "fastest peer, leaf size", "times faster"),
+        ("n", "d", "k_max", "data", "time", "fastest peer, leaf size", "times faster"),
         (loo_row(*case) for case in (CASES[:5] if quick else CASES)),
     )
     sizes = [(10**5, d, 20_000) for d in (1, 2, 3, 5, 8)] + [(200, 2, 200), (10**5, 2, 1)]
