@@ -81,7 +81,7 @@ def check(
     distance: Annotated[
         str | None, Option(help="euclidean (the default), manhattan or chebyshev.")
     ] = None,
-    n: Annotated[str | None, Option(help="End the ladders at this n, such as 1e100.")] = None,
+    n: Annotated[str | None, Option(help="The largest sample size to try, such as 1e100.")] = None,
     rule: Annotated[
         str | None, Option(help="Judge another rule instead: knn(9), FILE.py:NAME or MODULE:NAME.")
     ] = None,
@@ -336,7 +336,7 @@ def lemmas(law: Law, seed: Seed = 0, verbose: Verbose = False, as_json: AsJson =
 
 @command()
 def faults(law: Law, seed: Seed = 0, verbose: Verbose = False, as_json: AsJson = False) -> None:
-    """Plant faults on one law. Exits with 1 if one changes the result and is missed."""
+    """Put deliberate bugs in the rule, to test the checks. Exits with 1 if one is missed."""
     with working(f"Planting faults on {law}"):
         from verify.report import terminal
         from verify.theorems.chen_wang.faults import plant_faults

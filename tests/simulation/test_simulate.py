@@ -12,6 +12,7 @@ from scipy import stats
 from benchmarks.laws import LAPLACE
 from verify import Distribution, InputError, catalogue, rules, simulate, sweep
 from verify.rules import sample
+from verify.rules.by_name import load_rule
 from verify.statistics import estimate
 
 RULES = {
@@ -222,3 +223,8 @@ def test_a_crash_of_the_harness_is_not_blamed_on_the_rule(monkeypatch):
     monkeypatch.setattr(sample.votes, "weighted_winners", None)
     with pytest.raises(TypeError):
         simulate("lecture", RULES, 50)
+
+
+@pytest.mark.parametrize("name", ["adaptive", "adaptive(n^0.5, distance=manhattan)"])
+def test_the_papers_rule_is_named_as_the_command_takes_it(name):
+    assert str(load_rule(name)) == name

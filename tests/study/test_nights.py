@@ -138,7 +138,7 @@ def test_a_report_of_format_1_calls_nothing_observed(nights):
     ran = nights.command("--from", STORED, "--out", "out")
     said = " ".join(ran.stdout.split())
     assert said.startswith("Every claim was implied, and none observed, on 3 of 4 laws")
-    assert "Every claim was observed on 0 laws" in said
+    assert "Every claim was observed on 0 laws." in said
     shown = Path("out/index.html").read_text()
     assert 'class="tag supported"' not in shown.partition('id="lemmas"')[0]
     assert ",supported," not in Path("out/results.csv").read_text().partition("lemma_")[0]

@@ -57,7 +57,7 @@ def _median_k(results: Run) -> str:
     seen = sorted(
         (c.verdicts["k_diverges"].observed for c in judged), key=lambda r: r.k if r else 0
     )
-    middle = seen[(len(seen) - 1) // 2] if seen else None
+    middle = seen[(len(seen) - 1) // 2] if len(seen) > 2 else None
     return f"k* > {middle.k:,} in a sample of 10^{middle.log10_n:.4g}" if middle else ""
 
 
@@ -71,6 +71,7 @@ def _title(results: Run) -> str:
         held = f"Every claim was implied, and none observed, on {implied:,} {of_all}"
     if not results.distributions:
         held = "No results"
+    controls = "1 is a control" if laws["control"] == 1 else f"{laws['control']:,} are controls"
     wrong = [
         f"A claim was contradicted on {laws['contradicted']:,} {of_all}"
         * bool(laws["contradicted"]),
@@ -88,7 +89,7 @@ def _title(results: Run) -> str:
         "regressed": f"{counted(summary.regressions, 'regression')}. {held}",
         "unfinished": f"Time ran out. {held}",
         "inconclusive": f"Inconclusive: every {seen}",
-        "passed": held,
+        "passed": held + f", and {controls}" * bool(laws["control"]),
     }[summary.outcome]
 
 
@@ -99,7 +100,7 @@ def _held(results: Run) -> list[Any]:
     altered = faults["caught"] + faults["missed"]
     judged = [
         f"Every claim was observed on {counted(observed, 'law')}"
-        + f", and on {summary.supported_directly:,} in whole samples alone" * bool(observed)
+        + f". On {summary.supported_directly:,} of them that needed no poll" * bool(observed)
         + ".",
         implied and f"On {implied:,} the first release rested on the proof's inequalities.",
         f"Something is contradicted on {laws['contradicted']:,}."
@@ -165,14 +166,14 @@ def _changed(results: Run) -> list[str]:
         return ["This is the first run in its folder."]
     kinds = Counter(item.kind for item in changes.items)
     found = [counted(kinds["regression"], "regression")] if kinds["regression"] else []
-    found += [counted(kinds["change"], "real change")] if kinds["change"] else []
+    found += [f"{counted(kinds['change'], 'change')} beyond chance"] if kinds["change"] else []
     listed = [
         f"{counted(len(names), 'law')} {key}."
         for key in ("added", "removed", "edited")
         if (names := getattr(changes, key))
     ]
-    estimates, laws = counted(changes.estimates, "estimate"), counted(changes.laws, "law")
-    said = f"{' and '.join(found) or 'nothing beyond Monte Carlo noise'}, in {estimates} on {laws}."
+    estimates = f"the {counted(changes.estimates, 'estimate')} that were compared"
+    said = f"{' and '.join(found) or 'nothing beyond Monte Carlo noise'}, among {estimates}."
     if not changes.estimates:
         said = ", and ".join([*found, "nothing to compare: no law has a result in both runs."])
     return [

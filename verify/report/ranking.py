@@ -8,8 +8,10 @@ from verify.theorems.chen_wang.slow_laws import POWER
 
 
 def slowest(results: Run) -> list[str]:
-    """All laws that can be ranked, by the data that they need and then by what is left."""
-    checks = results.distributions
+    """All laws but the controls, by the data that they need and then by what is left."""
+    checks = {
+        n: c for n, c in results.distributions.items() if results.laws[n].outcome != "control"
+    }
     left = {name: share for name, check in checks.items() if (share := share_left(check))}
     return sorted(left, key=lambda n: (power_needed(checks[n]) or 0, left[n].value), reverse=True)
 

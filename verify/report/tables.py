@@ -48,7 +48,7 @@ def grid(entries: Sequence[Entry]) -> Grid:
         shown = bracketed(e.excess.value, e.excess.error) if e.excess else "not fitted"
         value = e.excess.value if e.excess else None
         cells.setdefault(row, {})[e.rule] = Datum(shown + "*" * e.stopped_short, order=value)
-    notes = ["The risk above R*. In brackets is its 99% error, in units of the last digit."]
+    notes = ["The risk above R*. 0.0123 (4) is 0.0123, give or take 0.0004 with 99% confidence."]
     if any(entry.stopped_short for entry in entries):
         notes.append("* The time allowed ran out before the precision was reached.")
     notes += [f"{e.rule} on {e.law}, n = {e.n:,}: {e.not_fitted}" for e in entries if e.not_fitted]

@@ -44,7 +44,10 @@ def answer(result: Judgement) -> RenderableType:
         f"R* is the Bayes risk, the least error rate of any rule: {with_error(result.bayes_risk)}.",
         "k* is the k that the rule chooses. L_n(k*) is its leave-one-out error." * papers,
         "g(k) is how far the risk of a fixed k stays above R*." * papers,
-        "A poll draws some members of a sample too large to hold." * ("poll" in "".join(reasons)),
+        "This is about the sizes tried, and is no limit. A fixed k never reaches R*."
+        * (not papers and result.outcome == "supported"),
+        "A poll simulates some points of a huge sample, and only their neighbours."
+        * ("poll" in "".join(reasons)),
         text.outside_hypotheses(result),
         *(f"Not fitted at n = {r.n}. {r.reason}" for r in result.ladder if r.reason),
         *(

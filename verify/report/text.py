@@ -104,6 +104,8 @@ def briefly(need: DataNeeded) -> str:
 
 
 def best_k(best: Best, n: str) -> str:
+    if best.low == 1 and best.high >= best.curve[-1][0]:
+        return f"At n = {n} no fixed k is shown to be better than another."
     return (
         f"At n = {n} the best fixed k is about {best.k:,} ({best.low:,} to {best.high:,} may tie), "
         f"and its risk is {with_error(best.excess)} above R*."

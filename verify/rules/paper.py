@@ -47,6 +47,14 @@ class Rule(ChoiceOfK):
         object.__setattr__(self, "cap", Cap.of(self.cap))
         one_of("distance", self.distance, DISTANCES)
 
+    def __str__(self) -> str:
+        """As the command names it."""
+        if type(self) is not Rule:
+            return super().__str__()
+        given = [self.cap.name] * (self.cap != Cap.log_power())
+        given += [f"distance={self.distance}"] * (self.distance != "euclidean")
+        return f"adaptive({', '.join(given)})".removesuffix("()")
+
     def largest_k(self, n: int) -> int:
         """C_n, equation (11)."""
         return self.cap(n)

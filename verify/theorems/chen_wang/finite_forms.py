@@ -84,9 +84,9 @@ class FiniteForm:
 
     def _short(self, evidence: Evidence, K: int, where: str, remedy: str) -> TierVerdict:
         if evidence.limits.floors[1].log_value == -math.inf:
-            remedy = "k = 1 may already reach R*. That is so when (iii) fails, and no n would help."
+            remedy = "No n would help if k = 1 is already the best, as it is when (iii) fails."
         wanted = self.words.format(k=K)
-        return TierVerdict("inconclusive", f"Not observed {where}: {wanted}. {remedy}")
+        return TierVerdict("inconclusive", f"Not observed {where} that {wanted}. {remedy}")
 
     def _reach(self, k: int, n: int, where: str) -> Reach:
         return Reach(k, math.log10(n), f"{self.words.format(k=k)} {where}")

@@ -168,7 +168,9 @@ def data_needed(
         text = f"more than n = {_power(low or 0, math.floor)}"
     else:
         reasons = (excess.reasons.get(t) for t in crossing.between) if excess else ()
-        usual = "a close reading there costs too much" if excess else "only the ladder was read"
+        usual = (
+            "a close reading there costs too much" if excess else "only powers of ten were tried"
+        )
         text = f"{_span(low, high)}: {next(filter(None, reasons), usual)}"
     return DataNeeded(tolerance, at, text, low, high, absolute)
 

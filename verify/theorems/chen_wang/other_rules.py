@@ -98,8 +98,9 @@ def _on_top_two(test: Callable[[Measured, Cell, Cell], TierVerdict], found: Meas
 
 
 def _risk_is_near(found: Measured, below: Cell, top: Cell) -> TierVerdict:
-    excess, share = found.excess(top), f"{100 * found.tolerance:g}% of R*"
-    over, n = excess - found.tolerance * found.bayes_risk, show_size(top.n)
+    excess, allowed = found.excess(top), found.tolerance * found.bayes_risk
+    share = f"{100 * found.tolerance:g}% of R* ({allowed.value:.3g})"
+    over, n = excess - allowed, show_size(top.n)
     said = f"At n = {n} the risk is {excess.value:.3g} above R*"
     if over.bounds(_LEVEL)[1] < 0:
         return TierVerdict("supported", f"{said}, and is shown to be within {share}.")
