@@ -28,7 +28,10 @@ def test_unequal_voters_match_every_ballot_listed(classes, k):
         np.testing.assert_allclose(found[:, size - 1], expected, rtol=1e-12)
 
 
-@pytest.mark.parametrize(("classes", "k"), [(2, 8), (2, 1001), (3, 4), (3, 400), (4, 60), (6, 16)])
+@pytest.mark.parametrize(
+    ("classes", "k"),
+    [(2, 8), (2, 1001), (3, 4), (3, 400), (4, 60), (6, 16), (4, 61), (12, 5), (40, 3)],
+)
 def test_the_limit_matches_a_multinomial_sum_in_logs(classes, k):
     rng = np.random.default_rng(k)
     awkward = [[1] * (classes - 1) + [0.9], [1, 1e-9] + [1e-12] * (classes - 2)]
@@ -44,3 +47,18 @@ def test_the_limit_matches_a_multinomial_sum_in_logs(classes, k):
     ]
     found = limit_vote.log_gaps(np.log(posteriors), [k])[:, 0]
     np.testing.assert_allclose(found, expected, rtol=0, atol=limit_vote.ACCURACY)
+
+
+@pytest.mark.parametrize(("classes", "k"), [(30, 25), (100, 12)])
+def test_one_likelier_class_among_many_matches_a_product_of_polynomials(classes, k):
+    """The others are alike, so g(k) is their regret times the chance that it does not win."""
+    p, q = 1.5 / (classes + 0.5), 1 / (classes + 0.5)
+    terms, wins = q ** np.arange(k + 1) / special.factorial(np.arange(k + 1)), 0.0
+    for count in range(1, k + 1):
+        for tied in range(min(classes, k // count)):
+            behind = np.polynomial.polynomial.polypow(terms[:count], classes - 1 - tied, classes)
+            if (left := k - count * (tied + 1)) < len(behind):
+                ways = special.comb(classes - 1, tied) * terms[count] ** tied * behind[left]
+                wins += special.perm(k, k - count) * p**count * ways / (tied + 1)
+    found = limit_vote.log_gaps(np.log([[q] * (classes - 1) + [p]]), [k])[0, 0]
+    assert found == pytest.approx(np.log((p - q) * (1 - wins)), abs=limit_vote.ACCURACY)

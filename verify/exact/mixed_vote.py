@@ -6,14 +6,14 @@ from functools import lru_cache
 import numpy as np
 
 from verify.base import Floats, Ints
-from verify.compiled import kernel, reordering_kernel
+from verify.compiled import inlined, kernel
+from verify.neighbours.lanes import LANES, lanes, load, store
 
 _MOST_WORK = 200_000
-_LANES = 32  # points that go through the recursion side by side
 
 
 def work(k: int, classes: int) -> int:
-    """Multiplications that `expected_loss` spends on one point."""
+    """A bound on the multiplications that `expected_loss` spends on one point."""
     return math.comb(k + classes, classes) * classes
 
 
@@ -31,12 +31,12 @@ def expected_loss(neighbours: Floats, losses: Floats) -> Floats:
     `neighbours` is (m, k, classes): the voters' posteriors, nearest first. Ties are shared.
     """
     _, k, classes = neighbours.shape
-    return _recurse(np.ascontiguousarray(neighbours), losses, *_tallies(k, classes))
+    return _recurse(np.ascontiguousarray(neighbours), losses, k, *_tallies(k, classes))
 
 
 def limit_loss(posterior: Floats, losses: Floats, k: int) -> Floats:
     """`expected_loss` when all k voters sit at the point itself, equation (24)."""
-    return expected_loss(np.repeat(posterior[:, None], k, axis=1), losses)
+    return _recurse(posterior[:, None].copy(), losses, k, *_tallies(k, posterior.shape[1]))
 
 
 def regret(posterior: Floats) -> Floats:
@@ -46,56 +46,67 @@ def regret(posterior: Floats) -> Floats:
 
 
 @lru_cache(maxsize=32)
-def _tallies(k: int, classes: int) -> tuple[Ints, Ints, Floats]:
-    """Every tally of 0 to k votes: where each size starts, what follows it, and who wins it."""
-    tallies, children = [np.zeros((1, classes), np.int64)], []
+def _tallies(k: int, classes: int) -> tuple[Ints, Ints, Ints, Floats]:
+    """Every way to reach a tally of 1 to k votes, which is a smaller tally and one more vote.
+
+    It gives the first tally of each size, the first way to each tally, and for each way the smaller
+    tally and the class of the vote, and that class's share of the win.
+    """
+    tallies, sizes, counts, ways, shares = np.zeros((1, classes), np.uint16), [0], [[0]], [], []
     for _ in range(k):
-        grown = (tallies[-1][:, None] + np.eye(classes, dtype=np.int64)).reshape(-1, classes)
-        distinct, child = np.unique(grown, axis=0, return_inverse=True)
-        tallies.append(distinct)
-        children.append(child.reshape(-1, classes))
-    counts = np.vstack(tallies)
-    leads = counts == counts.max(axis=1, keepdims=True)
-    starts = np.cumsum([0, *map(len, tallies)])
-    return starts, np.vstack(children), leads / leads.sum(axis=1, keepdims=True)
+        grown = (tallies[:, None] + np.eye(classes, dtype=np.uint16)).reshape(-1, classes)
+        keys = grown.view(f"V{grown[0].nbytes}").ravel()
+        _, first, count = np.unique(keys, return_index=True, return_counts=True)
+        order, tallies = keys.argsort(kind="stable"), grown[first]
+        leads = tallies == tallies.max(axis=1, keepdims=True)
+        sizes.append(len(tallies))
+        counts.append(count.tolist())
+        ways.append(np.column_stack(np.divmod(order, classes)))
+        reached = np.arange(len(tallies)).repeat(count)
+        shares.append(leads[reached, order % classes] / leads.sum(axis=1)[reached])
+    return np.cumsum(sizes), np.concatenate(counts).cumsum(), np.vstack(ways), np.hstack(shares)
 
 
-@reordering_kernel
+@kernel
 def _recurse(
-    neighbours: Floats, losses: Floats, starts: Ints, children: Ints, shares: Floats
+    neighbours: Floats,
+    losses: Floats,
+    k: int,
+    sizes: Ints,
+    starts: Ints,
+    ways: Ints,
+    shares: Floats,
 ) -> Floats:
-    m, k, classes = neighbours.shape
-    out = np.empty((m, k))
-    old = np.empty((starts[-1] - starts[-2], _LANES))
-    new = np.empty_like(old)
-    p, loss, total = np.zeros((classes, _LANES)), np.zeros((classes, _LANES)), np.empty(_LANES)
-    for first in range(0, m, _LANES):
-        lanes = min(_LANES, m - first)
-        _transpose(losses[first : first + lanes], loss)
+    """Points go side by side, one to a lane. Voters beyond those given are like the last."""
+    m, given, classes = neighbours.shape
+    out, total = np.empty((m, k)), np.empty(LANES)
+    old = np.empty((sizes[-1] - sizes[-2], LANES))
+    new, p, loss = np.empty_like(old), np.zeros((classes, LANES)), np.zeros((classes, LANES))
+    for first in range(0, m, LANES):
+        _transpose(losses[first : first + LANES], loss)
         old[0] = 1.0
         for voter in range(k):
-            _transpose(neighbours[first : first + lanes, voter], p)
-            before, here, after = starts[voter], starts[voter + 1], starts[voter + 2]
-            new[: after - here] = 0.0
-            for s in range(here - before):
-                for j in range(classes):
-                    child = children[before + s, j]
-                    for i in range(lanes):
-                        new[child, i] += old[s, i] * p[j, i]
+            if voter < given:
+                _transpose(neighbours[first : first + LANES, voter], p)
             total[:] = 0.0
-            for s in range(after - here):
-                for j in range(classes):
-                    share = shares[here + s, j]
-                    if share > 0:
-                        for i in range(lanes):
-                            total[i] += share * new[s, i] * loss[j, i]
-            for i in range(lanes):
+            for tally in range(sizes[voter], sizes[voter + 1]):
+                chance = lanes(0, np.float64)
+                for way in range(starts[tally], starts[tally + 1]):
+                    chance = chance + load(old, ways[way, 0] * LANES) * load(
+                        p, ways[way, 1] * LANES
+                    )
+                store(new, (tally - sizes[voter]) * LANES, chance)
+                for way in range(starts[tally], starts[tally + 1]):
+                    if shares[way] > 0:
+                        lost = chance * load(loss, ways[way, 1] * LANES) * shares[way]
+                        store(total, 0, load(total, 0) + lost)
+            for i in range(min(LANES, m - first)):
                 out[first + i, voter] = total[i]
             old, new = new, old
     return out
 
 
-@kernel
+@inlined
 def _transpose(rows: Floats, out: Floats) -> None:
     for i in range(rows.shape[0]):
         for j in range(rows.shape[1]):
