@@ -2,6 +2,7 @@
 
 import math
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -137,10 +138,9 @@ def test_an_integral_that_no_node_carries_is_unresolved():
     assert 0 < risk.error <= 1e-5
 
 
-def test_a_sobol_point_at_zero_stays_finite(monkeypatch):
-    unscrambled = stats.qmc.Sobol
-    monkeypatch.setattr(stats.qmc, "Sobol", lambda d, **kw: unscrambled(d, scramble=False, **kw))
-    nodes = exact("pure-noise").quadrature.draw(64, np.random.default_rng(0))
+def test_a_sobol_point_at_zero_stays_finite():
+    no_scramble = SimpleNamespace(integers=lambda high, size: np.zeros(size, np.int64))
+    nodes = exact("pure-noise").quadrature.draw(64, SimpleNamespace(spawn=lambda n: [no_scramble]))
     assert nodes.x.min() < -8
     assert np.isfinite(nodes.x).all()
 

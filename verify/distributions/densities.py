@@ -18,9 +18,8 @@ _BLOCK = 8192  # rows at a time, so that a mixture of many parts stays in the ca
 
 def log_sum(logs: Floats) -> Floats:
     """log(sum(exp(logs))) down the first axis; several times faster than SciPy's general one."""
-    top = np.nan_to_num(logs.max(axis=0), neginf=0.0)
-    with np.errstate(divide="ignore"):
-        total: Floats = np.log(np.exp(logs - top).sum(axis=0)) + top
+    top = logs.max(axis=0)
+    total: Floats = _log_sum_near_1(logs - np.clip(top, -1e308, 1e308)) + top
     return total
 
 
@@ -29,8 +28,15 @@ def log_shares(logs: Floats) -> Floats:
     with np.errstate(invalid="ignore"):
         # Shifting first keeps the digits that a log density of -1e9 would absorb.
         shifted: Floats = logs - logs.max(axis=0)
-        shifted -= np.log(np.exp(shifted).sum(axis=0))
+    shifted -= _log_sum_near_1(shifted)
     return shifted.T
+
+
+def _log_sum_near_1(logs: Floats) -> Floats:
+    """The largest is 0, so those far below it change nothing. Left there, they would slow exp."""
+    terms = np.maximum(logs, -100.0)
+    total: Floats = np.log(np.exp(terms, out=terms).sum(axis=0))
+    return total
 
 
 def is_singular(matrix: Floats) -> bool:
@@ -167,8 +173,9 @@ class Affine(Density):
         return x
 
     def backward(self, x: Floats) -> Floats:
-        z: Floats = np.dot(x - self.shift, self.inverse.T)
-        return z
+        # A coordinate at a time, since NumPy is slow along short rows.
+        z: Floats = self.inverse @ np.subtract(x.T, self.shift[:, None], order="C")
+        return z.T
 
     def sample(self, n: int, rng: Rng) -> Floats:
         return self.forward(self.base.sample(n, rng))
@@ -231,8 +238,9 @@ class Mixture(Density):
 
     def log_joint(self, x: Floats) -> Floats:
         """log(weight * density), one row for each part."""
-        logs: Floats = np.array([p.log_density(x) for p in self.parts])
-        logs += np.log(self.weights)[:, None]
+        logs, x = np.empty((len(self.parts), len(x))), np.asfortranarray(x)  # as `Affine` reads it
+        for part, weight, row in zip(self.parts, self.weights, logs, strict=True):
+            np.add(part.log_density(x), math.log(weight), out=row)
         return logs
 
     def log_density(self, x: Floats) -> Floats:

@@ -21,7 +21,7 @@ CONDITIONS = {"density": "(i)", "lipschitz": "(ii)", "overlap": "(iii)"}
 MOST_CLASSES = 100
 MOST_DIMENSIONS = 200
 UNNAMED = "unnamed"
-_BLOCK = 2**16  # coordinates whose temporaries stay in the cache
+_BLOCK = 2**16  # numbers whose temporaries stay in the cache
 
 
 @dataclass(frozen=True)
@@ -134,8 +134,11 @@ class Distribution:
     def log_posterior(self, x: ArrayLike, *, strict: bool = True) -> Floats:
         """log P_j(x), of shape (n, classes). Unless `strict`, an undefined row is NaN."""
         points = self._points(x)
-        pieces = np.array_split(points, -(-points.size // _BLOCK))
-        return np.ascontiguousarray(np.vstack([self._log_posterior(b, strict) for b in pieces]))
+        logs = np.empty((len(points), self.n_classes))
+        step = _BLOCK // max(self.dim, min(self.n_classes, 16))
+        for rows in (slice(start, start + step) for start in range(0, len(points), step)):
+            logs[rows] = self._log_posterior(points[rows], strict)
+        return logs
 
     def posterior(self, x: ArrayLike) -> Floats:
         """P_j(x), equation (1), of shape (n, classes)."""

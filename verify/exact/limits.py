@@ -9,6 +9,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from verify.base import Floats, Rng, stream, whole_number
+from verify.compiled import kernel
 from verify.distributions.densities import log_sum
 from verify.distributions.distribution import Distribution
 from verify.distributions.validation import grain, validate
@@ -171,11 +172,22 @@ def limit_gap(dist: Distribution, k: int, seed: int = 0) -> Estimate:
     return ExactTier(dist, seed, min(k, LARGEST_K)).floor(k)
 
 
+@kernel
 def _log_bayes(log_posterior: Floats) -> Floats:
-    """log(1 - max P), as the sum of the others, which cannot round to 0."""
-    others = log_posterior.T.copy()
-    others[log_posterior.argmax(axis=1), np.arange(len(log_posterior))] = -np.inf
-    return log_sum(others)
+    """log(1 - max P). Where that could round to 0, it is the sum of the others."""
+    out = np.empty(len(log_posterior))
+    for i in range(len(out)):
+        best = 0
+        for j in range(log_posterior.shape[1]):
+            best = j if log_posterior[i, j] > log_posterior[i, best] else best
+        if log_posterior[i, best] < -1e-3:
+            out[i] = math.log(1 - math.exp(log_posterior[i, best]))
+            continue
+        out[i] = -np.inf
+        for j in range(log_posterior.shape[1]):
+            if j != best and not log_posterior[i, j] < out[i] - 40:
+                out[i] = np.logaddexp(out[i], log_posterior[i, j])
+    return out
 
 
 def _gap_terms(nodes: Nodes, ks: Sequence[int], rng: Rng) -> Floats:

@@ -7,16 +7,17 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy import cluster, stats
+from scipy import cluster
 
 from verify.base import Floats, Ints, Rng
+from verify.compiled import kernel
 from verify.distributions.densities import Affine, Density, Mixture, Spherical, log_sum
 from verify.distributions.distribution import Distribution
 from verify.distributions.stretching import stretched
+from verify.exact.sobol import sobol
 
 LogIntegrand = Callable[[Floats], Floats]  # of the log posterior
 
-_BITS = 52
 _TIED = 1e-10
 _PILOT = 2**14
 _SCOUTS = 2**13
@@ -74,8 +75,7 @@ class Quadrature:
             strata = density.strata()
             power = _power(size, len(strata))
             dim = max(1, *(part.cube_dim for _, part in strata))
-            # The middle of each cell: its edge can be exactly 0, where quantiles are infinite.
-            u = stats.qmc.Sobol(dim, bits=_BITS, rng=rng).random_base2(power) + 0.5 ** (_BITS + 1)
+            u = sobol(dim, power, rng)
             for share, part in strata:
                 points.append(part.from_cube(u[:, : part.cube_dim], rng))
                 weights.append(np.full(len(u), np.log(share / len(u))))
@@ -171,10 +171,17 @@ def _power(size: int, strata: int) -> int:
     return max(size // strata - 1, 1).bit_length()
 
 
+@kernel
 def settled(log_posterior: Floats) -> Floats:
-    """Posteriors that differ by rounding are tied. Otherwise pure noise would have a floor."""
-    best = np.maximum.reduce(log_posterior.T.copy())[:, None]
-    return np.where(log_posterior > best - _TIED, best, log_posterior)
+    """Tie, in place, the posteriors that differ by rounding. Or pure noise would have a floor."""
+    for i in range(len(log_posterior)):
+        best = -np.inf
+        for j in range(log_posterior.shape[1]):
+            best = max(best, log_posterior[i, j])
+        for j in range(log_posterior.shape[1]):
+            if log_posterior[i, j] > best - _TIED:
+                log_posterior[i, j] = best
+    return log_posterior
 
 
 def middle_and_spread(x: Floats) -> tuple[Floats, Floats]:
