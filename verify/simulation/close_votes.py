@@ -72,49 +72,59 @@ def _draw(
 ) -> None:
     """`log_ratio` gets the log of the likelihood ratio's mean over lengths and challengers."""
     (k, count), (sites, tilts), classes = labels.shape, shrink.shape, posteriors.shape[2]
-    members = count // sites
-    ratios, edges = np.empty((tilts, classes)), np.empty((tilts + 1, classes), np.int64)
+    members, halvings = count // sites, math.ceil(math.log2(classes))
+    ratios, edges = np.empty((tilts, 3)), np.full((tilts + 1, 2**halvings), 2**32)
     products, total, log_unit = np.empty((tilts, members)), np.empty(members), np.empty(members)
     for site in range(sites):
         total[:], log_unit[:] = 0.0, 0.0
         for t in range(tilts):
             products[t] = shares[site, t]
         own = slice(site * members, (site + 1) * members)
-        lengths, challengers = length[own], challenger[own]
+        lengths, challengers, leader = length[own], challenger[own], ranked[site, 0]
         for j in range(k):
             if j < posteriors.shape[1]:
                 _tilt(posteriors[site, j], ranked[site], shrink[site], ratios, edges)
             drawn, numbers = labels[j, own], bits[j, own]
-            for b in range(members):
-                row, label = np.uintp(challengers[b] if j < lengths[b] else tilts), 0
-                for c in range(classes - 1):
-                    label += numbers[b] >= edges[row, c]
-                drawn[b] = label
+            drawn[:] = 0
+            for halving in range(halvings):  # a binary search among the edges
+                half = 1 << (halvings - 1 - halving)
+                for b in range(members):
+                    row = np.uintp(challengers[b] if j < lengths[b] else tilts)
+                    drawn[b] += half * (numbers[b] >= edges[row, np.uintp(drawn[b] + half - 1)])
             for t in range(tilts):
+                down, up, same = ratios[t, 0], ratios[t, 1], ratios[t, 2]
+                rival, chance = ranked[site, t + 1], chances[site, j]
                 for b in range(members):
-                    products[t, b] *= ratios[t, drawn[b]]
-                    total[b] += chances[site, j] * products[t, b]
+                    products[t, b] *= (
+                        down if drawn[b] == leader else up if drawn[b] == rival else same
+                    )
+                    total[b] += chance * products[t, b]
             if j % 8 == 7:  # before a product can overflow, or crawl through the subnormals
+                for t in range(tilts):
+                    for b in range(members):
+                        products[t, b] *= (products[t, b] > 1e-100) * (
+                            1e-100 if total[b] > 1e100 else 1.0
+                        )
                 for b in range(members):
-                    unit = 1e100 if total[b] > 1e100 else 1.0
-                    total[b] /= unit
-                    log_unit[b] += math.log(1e100) * (unit > 1)
-                    for t in range(tilts):
-                        products[t, b] *= (products[t, b] > 1e-100) / unit
+                    log_unit[b] += math.log(1e100) * (total[b] > 1e100)
+                    total[b] *= 1e-100 if total[b] > 1e100 else 1.0
         log_ratio[own] = np.log(total) + log_unit
 
 
 @inlined
 def _tilt(p: Floats, ranked: Ints, shrink: Floats, ratios: Floats, edges: Ints) -> None:
-    """Each tilt's likelihood ratios and cumulative shares. The last row of shares is p's own."""
+    """Each tilt's cumulative shares, and its likelihood ratios for leader, challenger and the rest.
+
+    The last row of shares is p's own.
+    """
     for t in range(len(edges)):
-        s, up = (shrink[t], ranked[t + 1]) if t < len(shrink) else (1.0, ranked[1])
+        s, rival = (shrink[t], ranked[t + 1]) if t < len(shrink) else (1.0, ranked[1])
         total, below = 0.0, 0.0
         for c in range(len(p)):
-            total += p[c] * (s if c == ranked[0] else 1 / s if c == up else 1.0)
-        for c in range(len(p)):
-            ratio = (s if c == ranked[0] else 1 / s if c == up else 1.0) / total
-            below += p[c] * ratio
+            total += p[c] * (s if c == ranked[0] else 1 / s if c == rival else 1.0)
+        down, up, same = s / total, 1 / s / total, 1 / total
+        for c in range(len(p) - 1):
+            below += p[c] * (down if c == ranked[0] else up if c == rival else same)
             edges[t, c] = np.int64(below * 2.0**32 + 0.5)
-            if t < len(shrink):
-                ratios[t, c] = ratio
+        if t < len(shrink):
+            ratios[t, 0], ratios[t, 1], ratios[t, 2] = down, up, same
