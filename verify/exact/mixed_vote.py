@@ -41,8 +41,18 @@ def limit_loss(posterior: Floats, losses: Floats, k: int) -> Floats:
 
 def regret(posterior: Floats) -> Floats:
     """What each answer loses against the Bayes classifier's: max P - P_j."""
-    losses: Floats = posterior.max(axis=1, keepdims=True) - posterior
+    losses: Floats = best_share(posterior)[:, None] - posterior
     return losses
+
+
+@kernel
+def best_share(posterior: Floats) -> Floats:
+    """max P at each point. NumPy is slow along short rows."""
+    best = np.zeros(len(posterior))
+    for i in range(len(posterior)):
+        for j in range(posterior.shape[1]):
+            best[i] = max(best[i], posterior[i, j])
+    return best
 
 
 @lru_cache(maxsize=32)

@@ -32,7 +32,7 @@ def curves(rule: Rule, trial: Trial) -> dict[str, Any]:
         k,
         lambda: (
             vote_losses(voters, sample.labels, trial.losses),
-            excess_and_limit(trial.tests, trial.posterior[voters[:, :paired]]),
+            excess_and_limit(trial.tests, trial.posterior(voters[:, :paired])),
         ),
     )
     return {

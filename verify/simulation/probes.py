@@ -1,6 +1,6 @@
 """What the exact checks compare: the code's results beside what they must be."""
 
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -38,10 +38,8 @@ def probed_curves(rule: Rule, trial: Trial, top: int) -> dict[str, Any]:
             sample.x, sample.labels, coins, found["errors"], rule.distance
         )
     if sample.n == top:
-        found["label_tally"] = _label_tally(trial.posterior, sample.labels)
-        more = max(1, _LEAST_POINTS - top)
-        x = trial.dist.marginal.sample(more, sample.rng("averages"))
-        found["averages"] = _plain_averages(np.vstack([trial.posterior, trial.dist.posterior(x)]))
+        found["label_tally"] = _label_tally(trial.kept, sample.labels)
+        found["averages"] = _plain_averages(trial)
     return found
 
 
@@ -55,7 +53,7 @@ def tally(observed: Any, predicted: Any, terms: int, reads: int) -> Floats:
 
 def _largest_in_degree(neighbours: Ints) -> int:
     """The most votes that any one point takes part in."""
-    return int(np.bincount(neighbours.ravel()).max())
+    return int(np.unique(neighbours.astype(np.int32), return_counts=True)[1].max())
 
 
 def _loo_tally(rule: Rule, trial: Trial, found: dict[str, Any]) -> Floats:
@@ -70,7 +68,7 @@ def _loo_tally(rule: Rule, trial: Trial, found: dict[str, Any]) -> Floats:
     errors = found["errors"][:, :k]
     if len(rows) < sample.n:
         errors = rule.count_errors(rows, near, sample.labels, sample.classes, sample.coins(rows))
-    predicted = mixed_vote.expected_loss(trial.posterior[near], 1 - trial.posterior[rows]).sum(0)
+    predicted = mixed_vote.expected_loss(trial.posterior(near), 1 - trial.posterior(rows)).sum(0)
     reads = 1 + _largest_in_degree(near)
     return tally(errors.sum(axis=0), predicted * labellings, len(rows) * labellings, reads)
 
@@ -84,14 +82,17 @@ def _label_tally(posterior: Floats, labels: NDArray[np.uint8]) -> Floats:
     return tally(observed, predicted * labels.shape[1], labels.size, 1)
 
 
-def _plain_averages(posterior: Floats) -> Floats:
+def _plain_averages(trial: Trial) -> Floats:
     """The means over the points of 1 - max P and of each g(k | x), over the numbers of points."""
-    cost = limit_vote.nanoseconds(FIXED_KS, posterior.shape[1])
+    dist, n, step = trial.dist, trial.sample.n, len(trial.kept)
+    more = dist.marginal.sample(max(1, _LEAST_POINTS - n), trial.sample.rng("averages"))
+    first = np.vstack([trial.kept, dist.posterior(more)])
+    rest = (dist.posterior(trial.sample.x[start : start + step]) for start in range(step, n, step))
+    bayes_risk = sum((1 - mixed_vote.best_share(p)).sum() for p in chain([first], rest))
     with np.errstate(divide="ignore"):
-        logs = np.log(posterior[: int(5e6 / cost) + 1])
-    gaps = np.exp(limit_vote.log_gaps(logs, FIXED_KS)).mean(axis=0)
-    means = [1 - posterior.max(axis=1).mean(), *gaps]
-    return np.array([means, [len(posterior), *[len(logs)] * len(gaps)]])
+        logs = np.log(first[: int(5e6 / limit_vote.nanoseconds(FIXED_KS, dist.n_classes)) + 1])
+    gaps, points = np.exp(limit_vote.log_gaps(logs, FIXED_KS)).mean(axis=0), n + len(more)
+    return np.array([[bayes_risk / points, *gaps], [points, *[len(logs)] * len(gaps)]])
 
 
 def _brute_force_mismatches(

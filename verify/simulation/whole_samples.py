@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
-from verify.base import Floats, InputError, stream
+from verify.base import Floats, InputError, Ints, stream
 from verify.distributions.distribution import Distribution
 from verify.distributions.user_code import blame
 from verify.exact.choice import Chooser
@@ -24,6 +24,7 @@ Mapper = Callable[..., Iterator[Any]]  # `map`, or a pool's
 Quantities = Mapping[str, ArrayLike]
 AnyRule = TypeVar("AnyRule", bound=Learner)
 
+_MOST_KEPT = 2**21  # numbers in a table of posteriors
 _LIBRARIES = ThreadpoolController()
 
 
@@ -33,10 +34,18 @@ class Trial:
 
     sample: Sample
     dist: Distribution
-    posterior: Floats  # at the sample's points
+    kept: Floats  # the posterior at the first points, which are all of a small sample
     tests: Nodes  # its queries
     losses: Floats  # of each answer at each query; their sum estimates the excess risk
     point_set: int
+
+    def posterior(self, rows: Ints) -> Floats:
+        """At these rows of the sample, along a new last axis."""
+        if rows.max() < len(self.kept):
+            return self.kept.take(rows, axis=0)
+        return self.dist.posterior(self.sample.x.take(rows.ravel(), axis=0)).reshape(
+            *rows.shape, -1
+        )
 
 
 @dataclass(frozen=True)
@@ -90,8 +99,10 @@ class Draws:
     def _trials(self, number: int) -> Iterator[Trial]:
         dist, rng = self.quadrature.dist, stream(self.seed, "direct", self.sizes[-1], number)
         x = dist.marginal.sample(self.sizes[-1], rng)
-        posterior = dist.posterior(x)
-        labels = dist.draw_labels(posterior, self.labellings, rng)
+        labels, step = np.empty((len(x), self.labellings), np.uint8), _MOST_KEPT // dist.n_classes
+        for start in reversed(range(0, len(x), step)):  # the first block is left in hand
+            posterior = dist.posterior(x[start : start + step])
+            labels[start : start + step] = dist.draw_labels(posterior, self.labellings, rng)
         if self.chooser:
             (tests,) = self.chooser.choose(1, self.test_points, rng)
         else:
