@@ -11,7 +11,7 @@ import numpy as np
 from scipy import special
 
 from verify.base import Floats, Ints
-from verify.compiled import inlined, kernel, reordering_kernel
+from verify.compiled import inlined, kernel
 from verify.exact import mixed_vote
 
 ACCURACY = 1e-7  # relative, of every method here
@@ -24,7 +24,7 @@ def log_gaps(log_posterior: Floats, ks: Sequence[int]) -> Floats:
     classes = log_posterior.shape[1]
     if classes == 2:
         return np.column_stack([_two_classes(log_posterior, k) for k in ks])
-    if _by_tallies(ks, classes) < _by_fourier(ks, classes):
+    if _cost_of_tallies(ks, classes) < _cost_of_fourier(ks, classes):
         p = np.exp(log_posterior)
         gaps = mixed_vote.limit_loss(p, mixed_vote.regret(p), max(ks))[:, np.array(ks) - 1]
         if gaps.max() > 1e-250:  # otherwise underflow may have taken all that matters
@@ -38,15 +38,15 @@ def nanoseconds(ks: Sequence[int], classes: int) -> float:
     """Roughly what `log_gaps` costs at one point."""
     if classes == 2:
         return 100.0 * len(ks)
-    return min(_by_tallies(ks, classes), _by_fourier(ks, classes))
+    return min(_cost_of_tallies(ks, classes), _cost_of_fourier(ks, classes))
 
 
-def _by_tallies(ks: Sequence[int], classes: int) -> float:
+def _cost_of_tallies(ks: Sequence[int], classes: int) -> float:
     fits = mixed_vote.affordable(max(ks), classes) == max(ks)
     return mixed_vote.work(max(ks), classes) / 4 if fits else math.inf
 
 
-def _by_fourier(ks: Sequence[int], classes: int) -> float:
+def _cost_of_fourier(ks: Sequence[int], classes: int) -> float:
     return float(1400 * math.sqrt(classes) * sum(k**0.6 for k in ks))
 
 
@@ -155,9 +155,9 @@ def _rate_and_period(logs: Floats, log_regret: Floats, k: int) -> tuple[float, i
     for j in range(len(logs)):
         for side in (-1, 1):
             total = k + side * period
-            while (
-                total > 0 and log_regret[j] + total * log_means[j] - math.lgamma(total + 1) > least
-            ):
+            while 0 < total <= k * len(logs):  # no count above k is summed
+                if log_regret[j] + total * log_means[j] - math.lgamma(total + 1) < least:
+                    break
                 period, total = period + 2, total + 2 * side
     return math.log(k) - log_z[worst], period
 
@@ -191,7 +191,7 @@ def _winning_counts(
     return near, log_size
 
 
-@reordering_kernel
+@kernel
 def _fourier_sum(
     log_means: Floats,
     log_regret: Floats,
@@ -207,6 +207,7 @@ def _fourier_sum(
     At the winning count c, `behind[i]` is the transform of class i's count less c, where that is
     negative, and `level[i]` is the chance that it is 0. A win shared with t others is worth
     1 / (t + 1), the integral of u^t, so Gauss's rule in u takes the place of a sum over ties.
+    Real and imaginary parts lie in separate rows, so that the frequencies go in vector steps.
     """
     k, log_unit = len(log_factorial) - 1, log_size.max()
     first = 1
@@ -229,9 +230,8 @@ def _fourier_sum(
                 step[w] /= turn[w]
         for i in range(classes):
             if log_below[c, i] > log_below[first, i] - _NATS:
-                _step_back(
-                    behind[i], level[i], math.exp(log_below[c - 1, i] - log_below[c, i]), back
-                )
+                kept = math.exp(log_below[c - 1, i] - log_below[c, i])
+                _step_back(behind[i], level[i], kept, back)
                 level[i] = math.exp(c * log_means[i] - log_factorial[c] - log_below[c, i])
         if c < first:
             continue
@@ -257,6 +257,7 @@ def _fourier_sum(
 
 @inlined
 def _step_back(behind: Floats, level: float, kept: float, back: Floats) -> None:
+    """The winning count rises by 1, so a count that was level with it is now behind."""
     for w in range(behind.shape[1]):
         z = complex(behind[0, w] + level, behind[1, w]) * complex(back[0, w], back[1, w])
         behind[0, w], behind[1, w] = kept * z.real, kept * z.imag
