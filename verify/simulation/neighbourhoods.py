@@ -94,11 +94,11 @@ class _Walk:
             own, volume = rows[i], start[i] + step[i] * (1 - self.rng.random(len(i)))
             radius = self.ball.radius(np.log(volume) - self.log_n - self.log_f[own])
             offsets = radius[:, None] * self.ball.directions(radius.shape, self.rng)
-            points = self.x[own] + offsets
+            points = self.x.take(own, axis=0) + offsets
             log_ratio = np.minimum(self.density.log_density(points) - self.log_f[own], _STEEPEST)
             ratio = np.exp(log_ratio)
             kept = _thin(ratio, floor[i], bound[i], self.rng)
-            self._kept.append((own[kept], volume[kept], points[kept]))
+            self._kept.append((own[kept], volume[kept], points.compress(kept, axis=0)))
             self.found += np.bincount(own[kept], minlength=len(self.x))
 
             above = np.flatnonzero(ratio > bound[i])
@@ -109,10 +109,12 @@ class _Walk:
 
     def nearest(self, k: int) -> tuple[Floats, NDArray[np.bool_]]:
         rows, volume, points = map(np.concatenate, zip(*self._kept, strict=True))
-        order, finished = np.lexsort((volume, rows)), (self.found >= k) & ~self.abandoned
+        order, finished = volume.argsort(), (self.found >= k) & ~self.abandoned
+        # Small integers get a radix sort, which is far quicker than `lexsort`.
+        order = order[rows[order].astype(np.min_scalar_type(len(self.x))).argsort(kind="stable")]
         first = np.cumsum(self.found) - self.found
         neighbours = np.repeat(self.x[:, None], k, axis=1)
-        neighbours[finished] = points[order[first[finished, None] + np.arange(k)]]
+        neighbours[finished] = points.take(order[first[finished, None] + np.arange(k)], axis=0)
         return neighbours, finished
 
 

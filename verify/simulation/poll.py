@@ -92,6 +92,12 @@ def log_closeness(log_posterior: Floats) -> Floats:
     return np.asarray(np.log(2 * np.sqrt(p[:, -1] * p[:, -2]) + p[:, :-2].sum(axis=1) + 1e-300))
 
 
+def _shares(log_masses: Floats) -> Floats:
+    """Each row sums to 1, unless it has no mass."""
+    masses = np.exp(log_masses - log_masses.max(axis=-1, keepdims=True).clip(-1e300))
+    return np.asarray(masses / masses.sum(axis=-1, keepdims=True).clip(1))
+
+
 def _lengths(closeness: Floats, log_close: Floats) -> Floats:
     """A site is mostly given the lengths at which its own close votes weigh the most."""
     m = np.arange(1, len(log_close) + 1)
@@ -134,12 +140,16 @@ class _Batch:
         above_cap, above_bayes, excess = (Sums(-math.log(self.n), k) for _ in range(3))
         # Most of g(k) can lie in another place for each k, and the noise is where votes are close.
         ks = np.geomspace(1, k, 2 + int(math.log2(k))).round().astype(int).tolist()
-        wrong = [log_rough_gap(pool.log_posterior, votes) for votes in ks]
+        wrong = np.array([log_rough_gap(pool.log_posterior, votes) for votes in ks])
         closeness = log_closeness(pool.log_posterior)
         close = np.outer(np.linspace(k / 8, k / 2, len(ks)), closeness)
-        totals = log_sum(pool.log_weight[:, None] + np.outer(closeness, ks))
+        totals = log_sum((pool.log_weight + np.outer(ks, closeness)).T)
         log_close = np.interp(np.arange(1, k + 1), ks, totals)
-        sites = self._sites(pool, [*wrong, *close], log_close)
+        # Each score gets an equal share of the sites, and so does the law of X itself.
+        of_wrong = _shares(pool.log_weight + wrong)
+        mass = _shares(pool.log_weight) + of_wrong.sum(axis=0)
+        of_close = _shares(pool.log_weight + close)
+        sites = self._sites(pool, mass + of_close.sum(axis=0), close[-1], log_close)
         group = 32 * -(-self.members // (32 * len(sites.own)))  # whole vector steps
         for rows, labels, log_weight in self._groups(sites, group):
             own = draw(sites.own[rows], group, self.rng).ravel()
@@ -148,24 +158,19 @@ class _Batch:
             above_cap.add(log_weight, errors, errors[:, -1].astype(float))
             above_bayes.add(log_weight, errors, bayes_errs.astype(float))
             self.polled += len(own)
-        sites = self._sites(pool, [*wrong[:3], *wrong], log_close)
+        sites = self._sites(pool, mass + of_wrong[:3].sum(axis=0), wrong[-1], log_close)
         for rows, labels, log_weight in self._groups(sites, group // 2):
             losses = self._losses(sites.own[rows], labels, probed=not rows.start)
             excess.add(log_weight, losses, np.zeros(len(losses)))
         return above_cap, above_bayes, excess
 
-    def _sites(self, pool: Nodes, log_scores: list[Floats], log_close: Floats) -> _Sites:
-        """An equal share for each score, and one for the law of X itself.
-
-        `log_close` is the log of the mass of close votes, for each k.
-        """
+    def _sites(self, pool: Nodes, mass: Floats, likeness: Floats, log_close: Floats) -> _Sites:
+        """In proportion to `mass`. `log_close` is the log of the mass of close votes, at each k."""
         dist, k, log_n = self.quadrature.dist, self.k, math.log(self.n)
-        masses = [pool.log_weight, *(pool.log_weight + score for score in log_scores)]
-        log_mass = log_sum(np.array([m - log_sum(m) for m in masses if m.max() > -np.inf]))
         distance, count = self.rule.distance, self.sites
         if drawn := not neighbourhoods.coincide(dist.marginal, pool.x, log_n, k, distance):
             count = int(np.clip(_MOST_NEIGHBOURS // (BATCHES * k * (2 + dist.dim)), 32, count))
-        rows, log_factor = systematic_sample(log_mass, log_scores[-1], count, self.rng)
+        rows, log_factor = systematic_sample(np.log(mass + 1e-300), likeness, count, self.rng)
         log_weight, own = pool.log_weight[rows] + log_factor, np.exp(pool.log_posterior[rows])
         lengths = _lengths(log_closeness(pool.log_posterior[rows]), log_close)
         if not drawn:

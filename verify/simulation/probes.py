@@ -48,7 +48,7 @@ def tally(observed: Any, predicted: Any, terms: int, reads: int) -> Floats:
 
     The variables are functions of independent draws, and no draw enters more than `reads`.
     """
-    return np.array(np.broadcast_arrays(observed, predicted, terms, reads), float)
+    return np.array([observed, predicted, [terms] * len(observed), [reads] * len(observed)], float)
 
 
 def _largest_in_degree(neighbours: Ints) -> int:
