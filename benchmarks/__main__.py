@@ -4,7 +4,7 @@ import argparse
 import importlib
 import os
 
-PARTS = ("comparison", "interfaces", "no_cap", "search", "simulation", "workers")
+PARTS = ("classes", "comparison", "interfaces", "no_cap", "search", "simulation", "workers")
 
 parser = argparse.ArgumentParser(description="Time knn-verify beside its peers.")
 parser.add_argument("parts", nargs="*", default=PARTS, help=", ".join(PARTS))
