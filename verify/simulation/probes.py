@@ -75,7 +75,8 @@ def _loo_tally(rule: Rule, trial: Trial, found: dict[str, Any]) -> Floats:
 
 def _label_tally(posterior: Floats, labels: NDArray[np.uint8]) -> Floats:
     """How often each class is drawn, and how often the likeliest is."""
-    posterior, labels = posterior[:10_000], labels[:10_000]
+    count = min(len(posterior), 10_000)
+    posterior, labels = posterior[:count], labels[:count]
     likeliest = posterior.argmax(axis=1).astype(np.uint8)[:, None]
     observed = [np.count_nonzero(labels == j) for j in (*range(posterior.shape[1]), likeliest)]
     predicted = np.append(posterior.sum(axis=0), posterior.max(axis=1).sum())
