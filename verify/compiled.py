@@ -9,17 +9,12 @@ import numba
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-def kernel(function: _Function, fastmath: bool = False) -> _Function:
+def kernel(function: _Function) -> _Function:
     """Compile a function that Python calls: free of the GIL, and cached if any folder allows."""
-    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
     with suppress(RuntimeError):  # a read-only install, with no home to write to
         compiled.enable_caching()
     return cast(_Function, compiled)
-
-
-def reordering_kernel(function: _Function) -> _Function:
-    """A kernel whose sums may be reordered. It must not meet an infinity."""
-    return kernel(function, fastmath=True)
 
 
 def inlined(function: _Function) -> _Function:
