@@ -14,16 +14,16 @@ from verify.neighbours.lanes import LANES, keep_rolled, numbered, store
 from verify.neighbours.tree import arrange
 
 
-def merge(points: Floats) -> tuple[Floats, Ints, Ints]:
-    """The points for the tree, in its order, with `starts` and the row at each place."""
+def merge(points: Floats) -> tuple[Ints, Ints, Ints]:
+    """A row for each point of the tree, in its order, with `starts` and the row at each place."""
     # That looks at about 8 sqrt(n) rows. If every row has one twin, about 32 of them repeat.
     firsts, numbers = _distinct(points, 1 + math.isqrt(len(points)) // 4)
     if len(numbers) - len(firsts) < 8:
-        arranged, rows = arrange(points)
-        return arranged, np.arange(len(rows) + 1), rows
+        rows = arrange(points)
+        return rows, np.arange(len(rows) + 1), rows
     firsts, numbers = _distinct(points, 1)
-    arranged, order = arrange(points.take(firsts, axis=0))
-    return arranged, *_side_by_side(numbers, order)
+    order = arrange(points.take(firsts, axis=0))
+    return firsts[order], *_side_by_side(numbers, order)
 
 
 @kernel

@@ -51,32 +51,29 @@ class Index:
         self._seed = rng.integers(2**64, dtype=np.uint64) if rng else _FIXED_SEED
         # A power of two changes no digit, and leaves squares room on both sides.
         self._shift = 400 - math.frexp(max(points.max(), -points.min()))[1]
-        distinct, self._starts, self._rows = copies.merge(
-            np.require(points, np.float64, ["C", "W"])
-        )
-        self._points = self._scale(distinct)
-        self._tree = tree.build(self._points)
+        points = np.require(points, np.float64, ["C", "W"])
+        distinct, self._starts, self._rows = copies.merge(points)
+        self._tree, count = tree.build(points, distinct, self._scale), len(distinct)
         screened = self._p == 2 and points.shape[1] >= _SCREEN_FROM
-        self._screen = Screen(self._points) if screened else None
-        lined = points.shape[1] == 1 and len(self._points) == len(points)
-        self._line = Line(self._points, self._rows) if lined else None
+        self._screen = Screen(self._tree.points(0, count)) if screened else None
+        lined = points.shape[1] == 1 and count == len(points)
+        self._line = Line(self._tree.points(0, count), self._rows) if lined else None
 
     def blocks(self, k: int, queries: Floats | None = None) -> Iterator[tuple[Ints, Ints]]:
         """Yield (rows, neighbours), nearest first. Without queries, leave each point out."""
         own = queries is None
         k = whole_number("k", k, 1, len(self._rows) - own)
-        if queries is None:
-            points, rows = self._points, self._rows
-        else:
-            points, rows = tree.arrange(np.require(queries, np.float64, ["C", "W"]))
+        rows = self._rows
+        if queries is not None:
+            rows = tree.arrange(queries := np.require(queries, np.float64, ["C", "W"]))
             # Beyond this a query is equally far from every point, to the last digit.
-            points = self._scale(points).clip(-(2.0**490), 2.0**490)
+            queries = self._scale(queries.take(rows, axis=0)).clip(-(2.0**490), 2.0**490)
         size = max(16, min(256 if self._screen else 2048, 2**16 // k // LANES * LANES))
         offsets = np.zeros(len(self._rows), np.intp)
         for start in range(0, len(rows), size):
             asked = rows[start : start + size]
             found = np.empty((len(asked), k), np.intp)
-            self._search(points, start, own, offsets, found)
+            self._search(queries, start, offsets, found)
             yield asked, found
 
     def neighbours(self, k: int, queries: Floats | None = None) -> Ints:
@@ -86,21 +83,23 @@ class Index:
             result[rows] = found
         return result
 
-    def _search(self, points: Floats, start: int, own: bool, offsets: Ints, out: Ints) -> None:
-        """Fill `out` for the rows from place `start` on."""
+    def _search(self, queries: Floats | None, start: int, offsets: Ints, out: Ints) -> None:
+        """Fill `out` for the queries from `start` on, or without any, for the rows from there."""
+        own, (_, dim, _) = queries is None, self._tree.leaves.shape
         first, stop, first_own = start, start + len(out), start if own else -1
-        if own and len(points) < len(self._rows):  # from places to the points that hold them
+        if own and len(self._starts) <= len(self._rows):  # from places to the points that hold them
             first, stop = self._starts.searchsorted([start, stop - 1], "right") - [1, 0]
-        if self._line and self._line.search(points[first:stop], first_own, out):
+        by_leaves = own and out.shape[1] <= leafwise.LONGEST and dim < _SCREEN_FROM
+        lead = first % LANES * by_leaves
+        block = self._tree.points(first - lead, stop) if queries is None else queries[first:stop]
+        if self._line and self._line.search(block[lead:], first_own, out):
             return
         known = self._tree, self._starts, self._rows, self._p, first_own
-        radii, nearby = _NO_RADII, _NO_LEAVES
-        if own and out.shape[1] <= leafwise.LONGEST and points.shape[1] < _SCREEN_FROM:
-            first -= first % LANES
+        radii, nearby, first = _NO_RADII, _NO_LEAVES, first - lead
+        if by_leaves:
             radii = np.empty(stop - first + -stop % LANES)
             nearby = np.empty((len(radii), LANES), np.int32)
             leafwise.search(*known, first, radii, nearby, out)
-        block = points[first:stop]
         floors = self._screen.floors(block) if self._screen else _NO_FLOORS
         room = 3 * out.shape[1] + 1024  # room for every point would cost page faults in each block
         while not query.search(

@@ -1,6 +1,7 @@
 """A kd-tree in which every node has LANES children, so that one vector step tests them all."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from verify.neighbours.chance import draw_below
 from verify.neighbours.lanes import LANES, bits, first_bit, keep_rolled, load
 
 ROWS = 2**27  # more than a search may have, so that a row fits in the low bits of a key
+_AT_ONCE = 1024  # leaves
 
 
 class Tree(NamedTuple):
@@ -21,26 +23,34 @@ class Tree(NamedTuple):
     highs: Floats
     first_child: Ints
 
+    def points(self, start: int, stop: int) -> Floats:
+        """These points, one to a row."""
+        leaves = self.leaves[start // LANES : -(-stop // LANES)].transpose(0, 2, 1)
+        rows = np.ascontiguousarray(leaves).reshape(-1, leaves.shape[2])
+        return rows[start % LANES :][: stop - start]
 
-def arrange(points: Floats) -> tuple[Floats, Ints]:
-    """The points in an order that keeps near ones together, and the row that each came from."""
+
+def arrange(points: Floats) -> Ints:
+    """The rows in an order that keeps near points together."""
     if points.shape[1] == 1:
-        rows = np.argsort(points[:, 0])
-    else:
-        rows = np.arange(len(points) + LANES)[:-LANES]  # a vector may be read past the end
-        _arrange(points, rows, np.empty(len(points) // LANES + 2, np.intp))
-        rows &= ROWS - 1
-    return points.take(rows, axis=0), rows
+        return np.argsort(points[:, 0])
+    rows = np.arange(len(points) + LANES)[:-LANES]  # a vector may be read past the end
+    _arrange(points, rows, np.empty(len(points) // LANES + 2, np.intp))
+    rows &= ROWS - 1
+    return rows
 
 
-def build(arranged: Floats) -> Tree:
-    """The tree of arranged points."""
-    n, d = arranged.shape
+def build(points: Floats, arranged: Ints, scale: Callable[[Floats], Floats]) -> Tree:
+    """The tree of these rows, once scaled. It holds the only whole copy of them that is made."""
+    n, d = len(arranged), points.shape[1]
     sizes = [-(-n // LANES)]  # of each level, from the leaves up
     while len(sizes) < 2 or sizes[-1] > 1:
         sizes.append(-(-sizes[-1] // LANES))
     leaves, boxes = _aligned(sizes[0], d, LANES), _aligned(2, sum(sizes[1:]), d, LANES)
-    low, high = _group(arranged, leaves)
+    low, high = np.empty((2, sizes[0], d))
+    for first in range(0, sizes[0], _AT_ONCE):
+        part, rows = slice(first, first + _AT_ONCE), arranged[first * LANES :][: _AT_ONCE * LANES]
+        low[part], high[part] = _group(scale(points.take(rows, axis=0)), leaves[part])
     first_child, stop = np.empty(boxes.shape[1], np.intp), boxes.shape[1]
     for size in sizes[1:]:
         level = slice(stop - size, stop)
