@@ -19,8 +19,8 @@ def merge(points: Floats) -> tuple[Ints, Ints, Ints]:
     # That looks at about 8 sqrt(n) rows. If every row has one twin, about 32 of them repeat.
     firsts, numbers = _distinct(points, 1 + math.isqrt(len(points)) // 4)
     if len(numbers) - len(firsts) < 8:
-        rows = arrange(points)
-        return rows, np.arange(len(rows) + 1), rows
+        rows = arrange(points).astype(np.int32)
+        return rows, np.arange(len(rows) + 1, dtype=np.int32), rows
     firsts, numbers = _distinct(points, 1)
     order = arrange(points.take(firsts, axis=0))
     return firsts[order], *_side_by_side(numbers, order)
@@ -55,8 +55,8 @@ def _distinct(points: Floats, longest_step: int) -> tuple[Ints, Ints]:
 @kernel
 def _side_by_side(numbers: Ints, order: Ints) -> tuple[Ints, Ints]:
     """A counting sort of the rows, with their points in this order."""
-    free, starts = np.zeros(len(order), np.intp), np.zeros(len(order) + 1, np.intp)
-    rows = np.empty(len(numbers), np.intp)
+    free, starts = np.zeros(len(order), np.intp), np.zeros(len(order) + 1, np.int32)
+    rows = np.empty(len(numbers), np.int32)
     for number in numbers:
         free[number] += 1
     for i in range(len(order)):

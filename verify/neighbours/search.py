@@ -71,7 +71,7 @@ class Index:
         size = max(16, min(256 if self._screen else 2048, 2**16 // k // LANES * LANES))
         offsets = np.zeros(len(self._rows), np.intp)
         for start in range(0, len(rows), size):
-            asked = rows[start : start + size]
+            asked = rows[start : start + size].astype(np.intp)
             found = np.empty((len(asked), k), np.intp)
             self._search(queries, start, offsets, found)
             yield asked, found
