@@ -109,7 +109,7 @@ def run(quick: bool) -> None:
     )
     powers = range(4, 7 if quick else 8)
     table(
-        "Growth of `loo_errors`, K = 13",
+        "Growth of `loo_errors`, k_max = 13",
         ("d", "n", "time", "times the row above"),
         (row for d in (1, 2, 3) for row in growth(d, powers)),
     )

@@ -97,10 +97,13 @@ def distributions(
     Returns:
         A Hypothesis strategy.
 
-    >>> from hypothesis import find
+    >>> from hypothesis import given, settings
     >>> from verify import strategies
-    >>> find(strategies.distributions(dim=3), lambda law: True).dim
-    3
+    >>> @settings(max_examples=3, deadline=None, database=None)
+    ... @given(strategies.distributions(dim=3))
+    ... def test_it(law):
+    ...     assert law.dim == 3
+    >>> test_it()
     """
     return _strategy(_narrowed(dim, n_classes, family))
 
@@ -114,10 +117,13 @@ def violations(condition: str | None = None) -> st.SearchStrategy[Distribution]:
     Returns:
         A Hypothesis strategy.
 
-    >>> from hypothesis import find
+    >>> from hypothesis import given, settings
     >>> from verify import strategies
-    >>> find(strategies.violations("overlap"), lambda law: True).breaks
-    ('overlap',)
+    >>> @settings(max_examples=3, deadline=None, database=None)
+    ... @given(strategies.violations("overlap"))
+    ... def test_it(law):
+    ...     assert law.breaks == ("overlap",)
+    >>> test_it()
     """
     conditions = _among("condition", condition, CONDITIONS)
     families = [name for name, broken in VIOLATIONS.items() if broken in conditions]

@@ -269,7 +269,7 @@ def test_a_check_says_how_far_the_rule_is_from_the_best_k():
     assert abs(best.excess.value - 9.993e-5) <= best.excess.error < 5e-5
     assert "times that" in " ".join(result.details().split())
     assert result.to_dict()["best_k"]["k"] == best.k
-    legend = result.plot("best_k").axes[0].get_legend()
+    (legend,) = result.plot("best_k").legends
     assert {"the best k", "mean k*"} <= {text.get_text() for text in legend.get_texts()}
 
 

@@ -13,6 +13,8 @@ from verify import study_runner
 from verify.cli import app
 from verify.report.publishing import Places
 
+pytestmark = pytest.mark.xdist_group("study")  # so that `first` runs once
+
 DIES = f"{HEAD}import os\nlaw = Distribution.from_posterior(stats.norm(), lambda x: os._exit(9))\n"
 LATE = HEAD + (
     "import time\n"

@@ -6,8 +6,8 @@ from functools import cached_property, partial
 
 from verify.report import maps, plots, run_tables, study_plots, tables
 from verify.report.concerns import concerns
-from verify.report.ranking import slowest
 from verify.report.saving import Plot, as_svg
+from verify.report.slowness import slowest
 from verify.study.agenda import MOST_DRAWN
 from verify.study.fingerprints import digest
 from verify.study.runs import Run

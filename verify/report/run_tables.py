@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from verify.distributions.distribution import CONDITIONS
 from verify.report import tables, text
-from verify.report.ranking import power_needed, share_left, slowest
+from verify.report.slowness import power_needed, share_left, slowest
 from verify.report.tables import Datum, Grid
 from verify.statistics.estimate import Estimate
 from verify.statistics.verdicts import OUTCOMES, Decision

@@ -6,8 +6,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
 from verify.report import canvas as c
-from verify.report.ranking import slowest
 from verify.report.saving import Plot
+from verify.report.slowness import slowest
 from verify.simulation.grid import Entry
 from verify.study.runs import Run
 from verify.theorems.chen_wang.cap_comparison import CapComparison

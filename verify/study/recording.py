@@ -132,9 +132,8 @@ def shortfalls(found: Findings) -> list[str]:
             f"Only {supported:,} of the {len(drawn):,} generated laws are supported, which is "
             f"significantly fewer than the {100 * wanted:g}% that the study asks for."
         )
-    idle = (
-        c for c in found.claims.values() if c.counts["inconclusive"] > 0 == c.counts["supported"]
-    )
+    tried = (claim for claim in found.claims.values() if claim.counts["inconclusive"])
+    idle = (claim for claim in tried if not claim.counts["supported"])
     return said + [f"Supported on no law: {claim.statement}." for claim in idle]
 
 
