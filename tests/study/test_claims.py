@@ -36,6 +36,7 @@ def test_a_claim_that_turns_false(nights, tmp_path):
         found = nights.run("triangle", "pure-noise", more='claims = ["mine.py"]')
         assert found.exit_code == code, found.output
     assert "Contradicted: <b>d is small</b>" in found.stdout
+    assert "Inconclusive: triangle. Contradicted alone, and not among two." in found.said
 
     results = json.loads((tmp_path / "out/results.json").read_text())
     assert [past["claims"]["small_d"]["contradicted"] for past in results["history"]] == [0, 2]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from verify.report.text import with_error
+from verify.study.jobs import replay
 from verify.study.recording import shortfalls
 from verify.study.runs import Change, Run
 
@@ -27,29 +28,25 @@ def concerns(results: Run) -> list[Concern]:
     return [
         *_laws(results, "contradicted"),
         *(
-            Concern("contradicted", name, f"Lemma {number}. {lemma.detail}", replay)
+            Concern("contradicted", name, f"Lemma {number}. {lemma.detail}", command)
             for name, lemmas in results.lemmas.items()
             for number, lemma in lemmas.items()
             if lemma.outcome == "contradicted"
-            for replay in [laws[name].replay["lemmas"]]
+            for command in [laws[name].replay["lemmas"]]
         ),
-        *(
-            Concern("contradicted", name, f"{claim.statement}. {verdict.why}")
-            for claim in results.claims.values()
-            for name, verdict in claim.verdicts.items()
-            if verdict.outcome == "contradicted"
-        ),
+        *_own_claims(results, "contradicted"),
         *(Concern("failed", f.name, f"({f.job}) {f.error}", f.replay) for f in results.failures),
         *(
-            Concern("missed", name, f"A planted fault: {fault.description}.", replay)
+            Concern("missed", name, f"A planted fault: {fault.description}.", command)
             for name, faults in results.faults.items()
             for fault in faults.values()
             if fault.outcome == "missed"
-            for replay in [laws[name].replay["faults"]]
+            for command in [laws[name].replay["faults"]]
         ),
         *(Concern("regression", c.law, change(c)) for c in changes if c.kind == "regression"),
         *(Concern("inconclusive", None, said) for said in shortfalls(results)),
         *_laws(results, "inconclusive"),
+        *_own_claims(results, "inconclusive"),
     ]
 
 
@@ -73,3 +70,12 @@ def _laws(results: Run, outcome: str) -> Iterator[Concern]:
             verdicts = results.distributions[name].verdicts.values()
             reason = next((v.reason for v in verdicts if v.outcome == outcome), "")
             yield Concern(outcome, name, reason, law.replay["check"])
+
+
+def _own_claims(results: Run, word: str) -> Iterator[Concern]:
+    for claim in results.claims.values():
+        for name, verdict in claim.verdicts.items():
+            if verdict.word == word:
+                law, seed = results.laws[name].target, results.run.study.seed
+                command = replay("claim", claim.target, law, seed=seed)
+                yield Concern(word, name, f"{claim.statement}. {verdict.reason}", command)

@@ -89,7 +89,7 @@ def _title(results: Run) -> str:
         "regressed": f"{counted(summary.regressions, 'regression')}. {held}",
         "unfinished": f"Time ran out. {held}",
         "inconclusive": f"Inconclusive: every {seen}",
-        "passed": held + f", and {controls}" * bool(laws["control"]),
+        "passed": held + f" ({controls})" * bool(laws["control"]),
     }[summary.outcome]
 
 
@@ -100,7 +100,7 @@ def _held(results: Run) -> list[Any]:
     altered = faults["caught"] + faults["missed"]
     judged = [
         f"Every claim was observed on {counted(observed, 'law')}"
-        + f". On {summary.supported_directly:,} of them that needed no poll" * bool(observed)
+        + f". On {summary.supported_directly:,} of them, no poll was needed" * bool(observed)
         + ".",
         implied and f"On {implied:,} the first release rested on the proof's inequalities.",
         f"Something is contradicted on {laws['contradicted']:,}."
