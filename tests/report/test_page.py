@@ -104,7 +104,7 @@ def test_it_needs_nothing_else_and_users_words_stay_words(opened, size):
 
 def test_what_went_wrong_comes_first_with_its_plots(opened):
     page = opened()
-    assert top_of(page, "#answers dd >> nth=3") < 800
+    assert each(page, "#answers dd", "e.getBoundingClientRect().bottom")[3] < 800
     assert column(page, 0)[0] == each(page, "#first a", "e.textContent")[0] == CONTRADICTED
     assert top_of(page, "#wrong") < top_of(page, "article img") < top_of(page, "#claims")
     page.click("#first a")

@@ -9,6 +9,7 @@ import io
 import json
 from pathlib import Path
 
+import pytest
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
@@ -66,3 +67,20 @@ def test_names_stay_text_in_markdown_and_on_the_terminal(awkward):
 def test_the_published_report_is_under_5_mb():
     published = Path(__file__).parents[2] / "reports" / "latest"
     assert 0 < sum(path.stat().st_size for path in published.iterdir()) < 5e6
+
+
+@pytest.mark.nightly
+def test_a_study_of_the_nightly_size_publishes_in_5_mb(tmp_path):
+    results = plain(read_run(STORED))
+    (generated,) = (name for name, law in results["laws"].items() if law["origin"] == "generated")
+    # The largest plots are the maps, which only laws with d <= 2 have.
+    results["laws"]["plain"] = results["laws"]["lecture"]
+    results["distributions"]["plain"] = results["distributions"]["lecture"]
+    results["pictures"]["plain"] = results["pictures"]["lecture"] | {"boundaries": None}
+    for model, copies in (("lecture", 5), ("plain", 9), (generated, 500)):
+        for key in ("laws", "distributions", "pictures"):
+            if model in results[key]:
+                results[key] |= {f"{model}-{n}": results[key][model] for n in range(copies)}
+    (tmp_path / "stored.json").write_text(json.dumps(results))
+    study_runner.rebuild(tmp_path / "stored.json", Places(tmp_path / "out", tmp_path / "site"))
+    assert sum(path.stat().st_size for path in (tmp_path / "site").iterdir()) < 5e6

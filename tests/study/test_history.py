@@ -120,7 +120,8 @@ def test_a_fault_that_now_gets_through_is_a_regression():
     name, fault = next(iter(new["faults"]["lecture"].items()))
     fault["caught"] = False
     assert found(REAL, new) == [("regression", "lecture", f"planted fault {name}")]
-    assert summarise(new | {"changes": plain(compare(REAL, new))})["regressions"] == 1
+    summary = summarise(new | {"changes": plain(compare(REAL, new))})
+    assert (summary["outcome"], summary["regressions"]) == ("fault missed", 1)
 
 
 def test_a_contradiction_fails_the_run_and_a_control_does_not():
