@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from joblib import cpu_count
 from rich.console import RenderableType
+lazy from matplotlib.figure import Figure
 
 from verify.base import InputError, one_of, positive_number, printable
 from verify.distributions.distribution import Distribution, require_distribution
@@ -25,9 +26,8 @@ from verify.theorems.chen_wang.judging import judge
 from verify.theorems.chen_wang.ladder import mean_k
 from verify.theorems.chen_wang.needed import DataNeeded
 from verify.theorems.chen_wang.pictures import BestOnRung, best_on_a_rung, pictures
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from verify.report.plots import OF_CHECK, OF_PICTURES, best_on_rung, risk_against_k
+lazy from verify.report.study_plots import caps
 
 _PATIENCE = {"quick": 0.1, "standard": 0.5, "thorough": 10.0}
 
@@ -76,14 +76,12 @@ class Check(_Shown, Judgement):
         names = [*(part.name for part in fields(Judgement)), "best_k"]
         return plain({name: getattr(self, name) for name in names})
 
-    def plot(self, kind: str = "risk") -> "Figure":
+    def plot(self, kind: str = "risk") -> Figure:
         """One of the report's plots: "risk", "k_star", "paths", "best_k" or "errors", or for
         d <= 2 the regions of the "bayes", "nearest" or "adaptive" classifier.
 
         The last four draw small samples of their own, with the paper's default rule.
         """
-        from verify.report.plots import OF_CHECK, OF_PICTURES, best_on_rung  # slow to load
-
         if one_of("kind", kind, [*OF_CHECK, "best_k", *OF_PICTURES]) == "best_k":
             return best_on_rung(self, self.best_k)
         if kind in OF_CHECK:
@@ -106,10 +104,8 @@ class Comparison(_Shown, cap_comparison.CapComparison):
         """What `knn-verify caps --json` prints."""
         return plain(self)
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """The report's plot of each cap's excess risk."""
-        from verify.report.study_plots import caps  # slow to load
-
         return caps(self)
 
     def __rich__(self) -> RenderableType:
@@ -125,13 +121,11 @@ class BestK(Best):
     seed: int
     distance: str
 
-    def plot(self, cap: CapLike = None) -> "Figure":
+    def plot(self, cap: CapLike = None) -> Figure:
         """The risk against k, with the k* that the rule chooses under this cap.
 
         Where whole samples would cost too much, the cap alone is marked.
         """
-        from verify.report.plots import risk_against_k  # slow to load
-
         rule, n, chosen = Rule(cap, self.distance), self.n, None
         if n * (rule.cap(n) + 100) <= 2 * 10**8:
             cell = needed.run_on_whole_samples(ExactTier(self.dist, self.seed), rule, n, range(8))

@@ -5,10 +5,10 @@ import hashlib
 import math
 import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from numbers import Real
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Rng = np.random.Generator
-V = TypeVar("V")
 
 _SIGNS = (("±", "+/-"), ("─", "-"), ("…", "..."))
 
@@ -31,25 +30,6 @@ class InputError(ValueError):
     ...     print(error)
     n is -1. Use a whole number of at least 1.
     """
-
-
-class FrozenMap(Mapping[str, V]):
-    """A mapping that cannot be changed and, unlike a mapping proxy, can be pickled."""
-
-    def __init__(self, items: Mapping[str, V]) -> None:
-        self._items = dict(items)
-
-    def __getitem__(self, key: str) -> V:
-        return self._items[key]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._items)
-
-    def __len__(self) -> int:
-        return len(self._items)
-
-    def __repr__(self) -> str:
-        return repr(self._items)
 
 
 def whole_number(name: str, value: Any, low: int, high: int | None = None) -> int:

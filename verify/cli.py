@@ -1,7 +1,6 @@
-"""The `knn-verify` command. Each command imports what it needs, so that --help is instant."""
+"""The `knn-verify` command. Its imports are lazy, so that --help is instant."""
 
 import json
-import os
 import shlex
 import sys
 import traceback
@@ -9,13 +8,30 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
+lazy from rich.console import Console
 
-if TYPE_CHECKING:
-    from verify.distributions.distribution import Distribution
+lazy from verify import api, study_runner
+lazy from verify.base import InputError, expanded, printable
+lazy from verify.comparing import simulate
+lazy from verify.distributions.catalogue import catalogue
+lazy from verify.exact.limits import bayes_risk, limit_risk
+lazy from verify.report import progress, tables, terminal
+lazy from verify.report.publishing import Places
+lazy from verify.rules.by_name import load_rule
+lazy from verify.serial import plain
+lazy from verify.simulation.finite import excess_risk
+lazy from verify.simulation.plans import sample_size
+lazy from verify.starter import write_starter
+lazy from verify.statistics.verdicts import overall
+lazy from verify.strategies import resolve
+lazy from verify.theorems.chen_wang.faults import plant_faults
+lazy from verify.theorems.chen_wang.lemmas import check_lemmas
+lazy from verify.theorems.conjecture import load_claims
+lazy from verify.trying import try_claim
 
 app = typer.Typer(
     help="Test Chen and Wang's theorem on adaptive k-NN by experiment.",
@@ -51,8 +67,6 @@ def command(name: str | None = None) -> Callable[[Callable[..., None]], Callable
 def _exit_codes() -> Iterator[None]:
     """Python ends a crash with 1, which here means "contradicted"."""
     try:
-        from verify.base import InputError
-
         try:
             with warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_, **__: _say(f"Warning: {message}")
@@ -62,14 +76,14 @@ def _exit_codes() -> Iterator[None]:
             raise typer.Exit(BAD_INPUT) from None
     except typer.Exit:
         raise
-    except (Exception, SystemExit):
+    except Exception, SystemExit:
         _say(f"{traceback.format_exc()}knn-verify crashed, and has given no verdict.")
         raise typer.Exit(CRASH) from None
 
 
 def _path(text: str) -> Path:
     """A shell leaves ~ alone in quotes and after =."""
-    return Path(os.path.expanduser(text))
+    return expanded(text)
 
 
 @command()
@@ -94,13 +108,9 @@ def check(
     Exits with 0 if every claim is supported, 1 if one is contradicted, 2 for bad input, 3 if
     one is inconclusive, and 4 for a crash.
     """
-    with working(f"Checking {law}") as progress:
-        from verify import api
-        from verify.report import terminal
-        from verify.rules.by_name import load_rule
-
+    with working(f"Checking {law}") as advance:
         result = api.check(
-            _load(law),
+            resolve(law),
             load_rule(rule) if rule else None,
             seed,
             effort=effort,
@@ -108,7 +118,7 @@ def check(
             distance=distance,
             up_to=n,
             tolerance=tolerance,
-            progress=progress,
+            progress=advance,
         )
         # The best k runs the user's code too.
         shown = terminal.check(result, result.best_k) if verbose else result
@@ -143,12 +153,9 @@ def compare(
 
     Exits with 3 if the time ran out before the precision was reached.
     """
-    with working("Comparing rules") as progress:
-        from verify import simulate
-        from verify.report import tables
-
+    with working("Comparing rules") as advance:
         tables.table([], style)  # a mistyped style fails before the work
-        found = simulate(laws, rule, n, seed, precision, seconds=seconds, progress=progress)
+        found = simulate(laws, rule, n, seed, precision, seconds=seconds, progress=advance)
     _show(found.to_dict()) if as_json else _print(found.table(style))
     raise typer.Exit(EXIT_CODES["inconclusive"] if found.stopped_short else 0)
 
@@ -169,15 +176,11 @@ def claim(
 
     Exits as check does.
     """
-    with working(f"Trying {target}") as progress:
-        from verify import try_claim
-        from verify.statistics.verdicts import overall
-        from verify.theorems.conjecture import load_claims
-
+    with working(f"Trying {target}") as advance:
         claims = load_claims(target)
         found = {
             name: try_claim(
-                one, laws or (), generated, seed, progress=lambda s: progress(s / len(claims))
+                one, laws or (), generated, seed, progress=lambda s: advance(s / len(claims))
             )
             for name, one in claims.items()
         }
@@ -232,11 +235,6 @@ def report(
     Exits with 0 for a pass, 1 for a contradiction, a failed job, a missed fault or a regression,
     2 for bad input or a full disk, 3 if it is unfinished or inconclusive, and 4 for a crash.
     """
-    from verify import study_runner
-    from verify.base import InputError
-    from verify.report import progress, terminal
-    from verify.report.publishing import Places
-
     places = Places(out, publish, export, manual)
     if stored is None:
         with progress.shown() as show:
@@ -263,10 +261,7 @@ def risk(
 ) -> None:
     """Print the risk of k-NN on n points, its limit, and the Bayes risk."""
     with working(f"Measuring {law}"):
-        from verify import bayes_risk, best_k, excess_risk, limit_risk
-        from verify.simulation.plans import sample_size
-
-        dist, lines = _load(law), []
+        dist, lines = resolve(law), []
         bayes = bayes_risk(dist, seed)
         found = excess_risk(dist, n, k, seed, distance=distance, precision=0.02) if k else []
         for text, excess in zip(k or (), found, strict=True):
@@ -275,7 +270,7 @@ def risk(
                 f"R_n({text}) - R* = {excess}",
                 f"R({text}) = {limit_risk(dist, sample_size(text), seed)}",
             ]
-        lines = lines or [repr(best_k(dist, n, seed, distance=distance))]
+        lines = lines or [repr(api.best_k(dist, n, seed, distance=distance))]
     _print("\n".join([*lines, f"R* = {bayes}"]))
 
 
@@ -295,10 +290,8 @@ def needed(
 ) -> None:
     """Say how much data the rule needs to come near the Bayes risk."""
     with working(f"Measuring {law}"):
-        from verify import data_needed
-
-        found = data_needed(
-            _load(law), tolerance, cap, seed, effort=effort, distance=distance, absolute=absolute
+        found = api.data_needed(
+            resolve(law), tolerance, cap, seed, effort=effort, distance=distance, absolute=absolute
         )
     _print(str(found))
 
@@ -313,11 +306,9 @@ def caps(
     as_json: AsJson = False,
 ) -> None:
     """Compare caps on the same samples: the paper's open problem."""
-    with working(f"Comparing caps on {law}") as progress:
-        from verify import compare_caps
-
-        found = compare_caps(
-            _load(law), cap or None, seed, effort=effort, distance=distance, progress=progress
+    with working(f"Comparing caps on {law}") as advance:
+        found = api.compare_caps(
+            resolve(law), cap or None, seed, effort=effort, distance=distance, progress=advance
         )
     _show(found.to_dict() if as_json else found)
 
@@ -326,10 +317,7 @@ def caps(
 def lemmas(law: Law, seed: Seed = 0, verbose: Verbose = False, as_json: AsJson = False) -> None:
     """Test the paper's lemmas on one law. Exits with 1 if one is contradicted."""
     with working(f"Testing the lemmas on {law}"):
-        from verify.report import terminal
-        from verify.theorems.chen_wang.lemmas import check_lemmas
-
-        found = check_lemmas(_load(law), seed)
+        found = check_lemmas(resolve(law), seed)
     _show(found if as_json else terminal.lemmas(found, verbose))
     raise typer.Exit(any(lemma.outcome == "contradicted" for lemma in found.values()))
 
@@ -338,10 +326,7 @@ def lemmas(law: Law, seed: Seed = 0, verbose: Verbose = False, as_json: AsJson =
 def faults(law: Law, seed: Seed = 0, verbose: Verbose = False, as_json: AsJson = False) -> None:
     """Put deliberate bugs in the rule, to test the checks. Exits with 1 if one is missed."""
     with working(f"Planting faults on {law}"):
-        from verify.report import terminal
-        from verify.theorems.chen_wang.faults import plant_faults
-
-        found = plant_faults(_load(law), seed)
+        found = plant_faults(resolve(law), seed)
     _show(found if as_json else terminal.faults(found, verbose))
     raise typer.Exit(any(fault.outcome == "missed" for fault in found.values()))
 
@@ -349,17 +334,12 @@ def faults(law: Law, seed: Seed = 0, verbose: Verbose = False, as_json: AsJson =
 @command("list")
 def list_laws() -> None:
     """Show the catalogue."""
-    from verify import catalogue
-    from verify.report import terminal
-
     _show(terminal.laws(catalogue))
 
 
 @command()
 def new(name: Annotated[str, Argument(help="The law's name; NAME.py is written.")]) -> None:
     """Write a file with a working law, to edit."""
-    from verify.starter import write_starter
-
     path = write_starter(_path(name))
     _print(f"Wrote {path}. Edit it, then run: knn-verify check {shlex.quote(str(path))}")
 
@@ -367,23 +347,11 @@ def new(name: Annotated[str, Argument(help="The law's name; NAME.py is written."
 @contextmanager
 def working(title: str) -> Iterator[Callable[[float], None]]:
     """Show progress on a terminal, and keep what users' code prints out of the result."""
-    from verify.report import progress
-
     with progress.bar(title) as advance, redirect_stdout(sys.stderr):
         yield advance
 
 
-def _load(law: str) -> "Distribution":
-    from verify.strategies import resolve
-
-    return resolve(law)
-
-
 def _show(result: Any) -> None:
-    from rich.console import Console
-
-    from verify.serial import plain
-
     if isinstance(result, dict):
         return _print(json.dumps(plain(result), indent=2, allow_nan=False))
     console = Console(width=None if Console().is_terminal else 100)
@@ -393,8 +361,6 @@ def _show(result: Any) -> None:
 
 
 def _print(text: str) -> None:
-    from verify.base import printable
-
     print(printable(text), flush=True)
 
 

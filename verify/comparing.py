@@ -4,9 +4,11 @@ from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from joblib import cpu_count
+lazy from matplotlib.figure import Figure
+lazy from pandas import DataFrame
 
 from verify.base import InputError, one_of, printable, whole_number
 from verify.distributions.distribution import UNNAMED, Distribution
@@ -23,10 +25,7 @@ from verify.simulation.measurements import COLUMNS, Cell
 from verify.simulation.whole_samples import Progress
 from verify.statistics.estimate import Estimate, power_law
 from verify.strategies import laws_of
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-    from pandas import DataFrame
+lazy from verify.report.study_plots import comparison
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,10 +76,8 @@ class Results:
         """Each (law, rule, n) whose time ran out before it had the precision."""
         return [(e.law, e.rule, e.n) for e in self.entries if e.stopped_short]
 
-    def to_frame(self) -> "DataFrame":
+    def to_frame(self) -> DataFrame:
         """The replicates: `excess` for each point set, and any chosen `k` for each labelling."""
-        from pandas import DataFrame  # slow to load
-
         rows = (
             row
             for entry, cell in zip(self.entries, self.cells, strict=True)
@@ -95,10 +92,8 @@ class Results:
         """As "text", "markdown" or "latex"."""
         return tables.table(self.entries, style)
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """The excess risk against n, with a panel for each law."""
-        from verify.report.study_plots import comparison  # slow to load
-
         return comparison(self.entries)
 
     def to_dict(self) -> Any:

@@ -3,11 +3,9 @@
 import json
 import math
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
-
-T = TypeVar("T")
 
 
 def as_json(value: Any) -> bytes:
@@ -31,7 +29,7 @@ def parsed(data: bytes) -> Any:
     return json.loads(data, object_hook=restore)
 
 
-def typed(value: Any, kind: type[T]) -> T:
+def typed[T](value: Any, kind: type[T]) -> T:
     """What `parsed` gave, checked against `kind`. A mismatch raises ValueError."""
     return msgspec.convert(value, kind, str_keys=True)
 

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
@@ -33,7 +33,6 @@ __all__ = [
     "violations",
 ]
 
-T = TypeVar("T")
 Span = int | tuple[int, int] | None
 
 MOST_LAWS = 10_000
@@ -55,7 +54,7 @@ _WORDS = st.text([chr(_ZERO + digit) for digit in range(_BASE)], min_size=10, ma
 class Pick(Protocol):
     """Makes one of a law's choices, for Hypothesis or from a random generator."""
 
-    def __call__(self, options: Sequence[T], /) -> T: ...
+    def __call__[T](self, options: Sequence[T], /) -> T: ...
 
 
 def build_law(
@@ -151,7 +150,7 @@ def from_recipe(text: str) -> Distribution:
                 return builders[name](*map(ast.literal_eval, given), **choices)
     except InputError:
         raise
-    except (AttributeError, RecursionError, SyntaxError, TypeError, ValueError):
+    except AttributeError, RecursionError, SyntaxError, TypeError, ValueError:
         pass
     raise InputError(
         f"The recipe is {text!r}. Use the repr of a generated law: one call with literal "

@@ -106,7 +106,7 @@ def try_claim(
         laws = [replace(one, name=str(name)) for name in laws for one in laws_of(laws[name])]
     given = [laws] if isinstance(laws, str | Path | Distribution) else list(laws)
     generated = USUAL_LAWS * (not given) if generated is None else generated
-    dists = [dist for law in given for dist in laws_of(law)]
+    dists = [*laws_of(law) for law in given]
     if not (dists or generated):
         raise InputError("No law is named and none is generated, so nothing would be checked.")
     found = counterexamples.try_claim(claim, dists, generated, seed, progress)

@@ -117,7 +117,7 @@ def test_a_rung_that_cannot_be_fitted_is_reported_and_the_rest_go_on(rule, cause
 
 def test_nothing_is_supported_unless_the_top_rungs_were_fitted():
     def small_only(n):
-        return LogisticRegression(C=1 if n < 3000 else -1)
+        return LogisticRegression(alpha=1 if n < 3000 else -1)
 
     assert check(GAUSSIANS, small_only, up_to=3000).outcome == "inconclusive"
 

@@ -115,6 +115,18 @@ def test_two_folders_may_have_neighbours_of_one_name(write, neighbour, code):
     assert [share(law) for law in laws] == [0.1, 0.2, 0.3]
 
 
+def test_a_lazy_import_gives_what_a_plain_one_does(write):
+    """Left lazy, P would come from whichever folder is found first, and a law would be missed."""
+    code = f"lazy from near import P\n{ON_NORMAL}lambda x: 0 * x + (P if len(x) == 3 else 0))"
+    laws = []
+    for folder, p in (("a", 0.1), ("b", 0.2)):
+        write(f"P = {p}", f"{folder}/near.py")
+        laws.append(load_one(write(code, f"{folder}/mine.py")))
+    assert [law.posterior([1, 2, 3])[0, 1] for law in laws] == pytest.approx([0.1, 0.2])
+    write("law = flat(0.3)", "c/held.py")
+    assert share(load_one(write("lazy from held import law", "c/mine.py"))) == 0.3
+
+
 def test_a_neighbour_that_a_function_imports_is_never_another_folders(write):
     code = (
         "def p(x):\n    import late\n    return np.full(len(x), late.P)\n"

@@ -136,7 +136,7 @@ def test_a_repr_rebuilds_its_law_exactly(laws):
         x, y = law.sample(20, 1)
         for copy in (eval(repr(law), vars(strategies)), from_recipe(repr(law))):
             assert (copy.name, copy.certificate) == (law.name, law.certificate)
-            assert all(map(np.array_equal, copy.sample(20, 1), (x, y)))
+            assert all(map(np.array_equal, copy.sample(20, 1), (x, y), strict=True))
             assert np.array_equal(copy.posterior(x), law.posterior(x))
 
 

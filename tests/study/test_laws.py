@@ -96,9 +96,9 @@ instance = Distribution.from_posterior(normal, Step(0.5))
 module = Distribution.from_posterior(normal, lambda x: beside.share(x))
 imports = Distribution.from_posterior(normal, late)
 partial = Distribution.from_posterior(normal, functools.partial(lambda a, x: used(a * x), 2.0))
-TABLE = {{"a": 0.125, "b": 0.375}}
+TABLE = {{"a": 0.125, 2: 0.375}}
 a = Distribution.from_posterior(normal, lambda x: TABLE["a"] + 0 * x[:, 0])
-b = Distribution.from_posterior(normal, lambda x: TABLE["b"] + 0 * x[:, 0])
+b = Distribution.from_posterior(normal, lambda x: TABLE[2] + 0 * x[:, 0])
 other = Distribution.from_posterior(normal, lambda x: beside.other(x))
 folder = Distribution.from_posterior(normal, lambda x: helpers.inner.share(x))
 passed = Distribution.from_posterior(normal, lambda x: (lambda held: held.inner.share(x))(helpers))
@@ -122,6 +122,7 @@ swept = {{gap: Distribution.from_classes([normal, stats.norm(gap)]) for gap in (
         ("0.875", "0.875000000000001", "imports other"),
         ("0.625", "0.625000000000001", "folder passed"),
         ("0.375", "0.375000000000001", "b"),
+        ("0.125", "0.125000000000001", "a"),
         ("0.0625", "0.062500000000001", "reads"),
         ("7.0", "7.000000000000001", "norm"),
         ("Some words", "Other words", ""),

@@ -98,5 +98,5 @@ def _in_order(name: str, weights: dict[Any, Any], keys: list[Any], must_match: b
 def _numbers(name: str, value: ArrayLike) -> Floats:
     try:
         return np.asarray_chkfinite(value, dtype=np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{name} is {value!r}. Use finite numbers.") from None

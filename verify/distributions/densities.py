@@ -66,7 +66,7 @@ class Density(ABC):
         """Points of this law that keep, where the law allows it, the even spread of u."""
         return self.sample(len(u), rng)
 
-    def strata(self) -> Sequence[tuple[float, "Density"]]:
+    def strata(self) -> Sequence[tuple[float, Density]]:
         """Weighted parts that can be integrated one by one, so that rare ones are not missed."""
         return [(1.0, self)]
 

@@ -57,7 +57,7 @@ class Distribution:
     breaks: tuple[str, ...] = ()  # the conditions that it is known not to meet
     certificate: Certificate | None = None
     recipe: str = ""  # code that rebuilds it
-    bases: tuple["Distribution", ...] = ()  # the laws that it was derived from, nearest last
+    bases: tuple[Distribution, ...] = ()  # the laws that it was derived from, nearest last
     parameters: tuple[tuple[str, float | int | str], ...] = ()  # its place in a sweep
 
     def __post_init__(self) -> None:
@@ -69,7 +69,7 @@ class Distribution:
     @classmethod
     def from_classes(
         cls, classes: Iterable[Any], priors: Any = None, name: str | None = None
-    ) -> "Distribution":
+    ) -> Distribution:
         """Build a law from the law of X within each class.
 
         Args:
@@ -102,7 +102,7 @@ class Distribution:
     @classmethod
     def from_posterior(
         cls, marginal: Any, posterior: Callable[[Floats], Any], name: str | None = None
-    ) -> "Distribution":
+    ) -> Distribution:
         """Build a law from the law of X and the classes' probabilities at each x.
 
         Args:
@@ -169,19 +169,19 @@ class Distribution:
         """Independent labellings of the points with this posterior, of shape (n, labellings)."""
         return labels.draw(posterior, labellings, rng)
 
-    def affine(self, matrix: ArrayLike = 1.0, shift: ArrayLike = 0.0) -> "Distribution":
+    def affine(self, matrix: ArrayLike = 1.0, shift: ArrayLike = 0.0) -> Distribution:
         """The same problem in the coordinates matrix @ X + shift."""
         moved = blocks.affine(self.marginal, matrix, shift)
         return self._derived(moved, lambda x, s: self._log_posterior(moved.backward(x), s))
 
-    def with_noise_coordinates(self, count: int, law: Any = None) -> "Distribution":
+    def with_noise_coordinates(self, count: int, law: Any = None) -> Distribution:
         """Append coordinates that say nothing of the class: standard normal, or each from `law`."""
         count = whole_number("count", count, 1, MOST_DIMENSIONS)
         noise = [Spherical(count)] if law is None else [as_density(law)] * count
         marginal = Independent([self.marginal, *noise])
         return self._derived(marginal, lambda x, s: self._log_posterior(x[:, : self.dim], s))
 
-    def with_label_noise(self, rate: float) -> "Distribution":
+    def with_label_noise(self, rate: float) -> Distribution:
         """With probability `rate`, change the label to one of the others, chosen uniformly."""
         if not (isinstance(rate, Real) and 0 <= rate <= 1):
             raise InputError(f"rate is {rate!r}. Use a probability, from 0 to 1.")
@@ -193,13 +193,13 @@ class Distribution:
 
         return self._derived(self.marginal, log_posterior)
 
-    def named(self, name: str, source: str = "", breaks: Iterable[str] = ()) -> "Distribution":
+    def named(self, name: str, source: str = "", breaks: Iterable[str] = ()) -> Distribution:
         """A copy with this name, its source, and the conditions that it is known to break."""
         given = [breaks] if isinstance(breaks, str) else breaks
         broken = tuple(one_of("breaks", condition, CONDITIONS) for condition in given)
         return replace(self, name=name, source=source, breaks=broken, bases=(*self.bases, self))
 
-    def _derived(self, marginal: Density, logs: Callable[[Floats, bool], Floats]) -> "Distribution":
+    def _derived(self, marginal: Density, logs: Callable[[Floats, bool], Floats]) -> Distribution:
         # Certificate, recipe and source describe the old law only.
         return Distribution(marginal, logs, self.n_classes, self.name, bases=(*self.bases, self))
 

@@ -17,6 +17,7 @@ from verify.distributions.distribution import Distribution
 from verify.distributions.sweeps import with_parameters
 from verify.distributions.user_code import blame
 
+_RUN_NAME = "knn_verify_user_file"
 _imported_late: dict[Path, set[str]] = {}  # each folder's modules that a function imports
 
 
@@ -39,7 +40,7 @@ def load(target: str, folder: Path = Path()) -> dict[str, Distribution]:
 def load_one(target: str) -> Distribution:
     """The one law that `target` stands for, leaving aside those that it is derived from."""
     names = _names(target, Path())
-    bases = {base for law in names for base in law.bases}
+    bases = {*law.bases for law in names}
     laws = by_name({law: name for law, name in names.items() if law not in bases})
     if len(laws) > 1:
         raise InputError(
@@ -60,7 +61,7 @@ def _names(target: str, folder: Path) -> dict[Distribution, str]:
             f"{path} has no law in it. Assign one to a variable at the top level, as in "
             "`law = Distribution.from_classes(...)`."
         )
-    values = (value for module in modules for value in list(vars(module).values()))
+    values = (*list(vars(module).values()) for module in modules)
     imported = {*catalogue.values(), *(value for value in values if type(value) is Distribution)}
     # Many files call their one law `law`, which would not tell them apart in a study.
     names = {
@@ -93,10 +94,13 @@ def _run(path: Path) -> tuple[dict[str, Any], list[ModuleType]]:
     known, writes_bytecode = set(sys.modules), sys.dont_write_bytecode
     sys.path.insert(0, str(folder))
     sys.dont_write_bytecode = True  # bytecode is stale after two edits in one second
+    # A lazy import of theirs would run when another folder's module may have taken the name.
+    stays_lazy = sys.get_lazy_imports_filter()
+    sys.set_lazy_imports_filter(lambda by, *_: by != _RUN_NAME and not _is_neighbour(by, folder))
     importlib.invalidate_caches()
     try:
         with blame(str(path)):
-            defined = runpy.run_path(str(path), run_name="knn_verify_user_file")
+            defined = runpy.run_path(str(path), run_name=_RUN_NAME)
         return defined, [m for m in list(sys.modules.values()) if type(m) is ModuleType]
     finally:
         # Forget the neighbours: they may be edited, and another folder may reuse their names.
@@ -104,6 +108,7 @@ def _run(path: Path) -> tuple[dict[str, Any], list[ModuleType]]:
             if name.partition(".")[0] not in late:
                 del sys.modules[name]
         sys.dont_write_bytecode = writes_bytecode
+        sys.set_lazy_imports_filter(stays_lazy)
         # Last, and not gone: a function may import a neighbour that it has not needed yet.
         sys.path.remove(str(folder))
         if str(folder) not in sys.path:
@@ -114,7 +119,7 @@ def _late_imports(path: Path, folder: Path) -> set[str]:
     """The neighbours that the file's functions import. They stay loaded until its next run."""
     with blame(str(path)):
         nodes = ast.walk(ast.parse(path.read_bytes(), path))
-    inner = (part for node in nodes if isinstance(node, ast.FunctionDef) for part in ast.walk(node))
+    inner = (*ast.walk(node) for node in nodes if isinstance(node, ast.FunctionDef))
     imports = (node for node in inner if isinstance(node, ast.Import | ast.ImportFrom))
     names = ((getattr(node, "module", "") or node.names[0].name).split(".")[0] for node in imports)
     late = {name for name in names if _holds(folder, name)}

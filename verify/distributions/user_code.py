@@ -35,10 +35,10 @@ def blame(what: str, or_ours: bool = False) -> Iterator[None]:
     try:
         yield
     except (Exception, SystemExit) as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        places = [(frame.filename, frame.lineno) for frame in frames]
+        frames = traceback.walk_tb(error.__traceback__)
+        places = [(frame.f_code.co_filename, line) for frame, line in frames]
         if isinstance(error, SyntaxError) and error.filename:
-            places.append((error.filename, error.lineno))
+            places.append((error.filename, error.lineno or 0))
         theirs = [place for place in places if is_users(place[0])]
         where = _line(*theirs[-1]) if theirs else ""
         if isinstance(error, InputError):
@@ -56,6 +56,6 @@ def defined_at(function: object) -> str:
     return _line(code.co_filename, code.co_firstlineno)
 
 
-def _line(file: str, number: int | None) -> str:
+def _line(file: str, number: int) -> str:
     linecache.checkcache(file)
-    return f"\n  {file}, line {number}: {linecache.getline(file, number or 0).strip()}"
+    return f"\n  {file}, line {number}: {linecache.getline(file, number).strip()}"

@@ -93,7 +93,7 @@ class BallIntegral:
                 ball_shares(self.dist, self.ball, tests.x, log_masses, f, self.rng)
                 for f in (fineness, fineness // 2)
             )
-            work += evaluations.sum()
+            work += int(evaluations.sum())
             whole = self._votes(fine, losses, at_x, limit)
             changes = whole - self._votes(coarse, losses, fine, whole)
             # Nearly the whole law may be tied. Then both balls err alike, but at different points.

@@ -46,7 +46,7 @@ class Chooser:
         """For each independent replicate, `size` of many nodes."""
         step = max(1, _AT_ONCE // (size * (self.ball.dim + self.quadrature.dist.n_classes)))
         batches = (min(step, replicates - done) for done in range(0, replicates, step))
-        return [nodes for count in batches for nodes in self._chosen(count, size, rng)]
+        return [*self._chosen(count, size, rng) for count in batches]
 
     def _chosen(self, count: int, size: int, rng: Rng) -> Iterator[Nodes]:
         if self._lines:

@@ -34,7 +34,7 @@ class Limits:
     floors: dict[int, Estimate]  # g(k)
     drops: dict[tuple[int, int], Estimate] = field(default_factory=dict)  # g(k) - g(larger k)
 
-    def with_floors(self, more: dict[int, Estimate]) -> "Limits":
+    def with_floors(self, more: dict[int, Estimate]) -> Limits:
         return replace(self, floors=dict(sorted((more | self.floors).items())))
 
     def floor_at_least(self, k: int) -> float:

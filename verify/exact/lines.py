@@ -37,7 +37,7 @@ class Lines:
     scale: float = 1.0  # by how much the steps were shortened, to meet a narrow class
 
     @classmethod
-    def through(cls, quadrature: Quadrature, rng: Rng) -> "Lines":
+    def through(cls, quadrature: Quadrature, rng: Rng) -> Lines:
         dist, pilot = quadrature.dist, quadrature.draw(512, rng)
         axes = _STEP * middle_and_spread(dist.marginal.sample(4096, rng))[1].T
         changes = _changes(quadrature, pilot.x, axes) * np.exp(pilot.log_weight / 2)[:, None]

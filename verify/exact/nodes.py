@@ -34,7 +34,7 @@ class Nodes:
     log_posterior: Floats
 
     @classmethod
-    def joined(cls, parts: "list[Nodes]") -> "Nodes":
+    def joined(cls, parts: list[Nodes]) -> Nodes:
         columns = zip(*((p.x, p.log_weight, p.log_posterior) for p in parts), strict=True)
         return cls(*map(np.concatenate, columns))
 
@@ -43,13 +43,13 @@ class Nodes:
         """Roughly."""
         return float(np.exp(self.log_weight) @ -np.expm1(self.log_posterior.max(axis=1)))
 
-    def at(self, rows: Ints, log_factor: Floats | float = 0.0) -> "Nodes":
+    def at(self, rows: Ints, log_factor: Floats | float = 0.0) -> Nodes:
         return Nodes(self.x[rows], self.log_weight[rows] + log_factor, self.log_posterior[rows])
 
     def log_terms(self, integrand: LogIntegrand) -> Floats:
         return self.log_weight + integrand(self.log_posterior)
 
-    def split(self, parts: int, rng: Rng) -> list["Nodes"]:
+    def split(self, parts: int, rng: Rng) -> list[Nodes]:
         """Random parts, each of which is unbiased alone."""
         count = len(self.x)
         groups = np.array_split(rng.permutation(count), parts)
@@ -96,7 +96,7 @@ class Quadrature:
         parts = [self.draw(size, rng) for _ in range(count)]
         return Nodes.joined(parts), np.repeat(np.arange(count), [len(p.x) for p in parts])
 
-    def refined(self, integrands: list[LogIntegrand], rng: Rng) -> "Quadrature":
+    def refined(self, integrands: list[LogIntegrand], rng: Rng) -> Quadrature:
         """Add extra laws where too few nodes carry an integrand, and where a part of it hides."""
         if not integrands:
             return self
@@ -113,12 +113,12 @@ class Quadrature:
                 pilot = quadrature.draw(_PILOT, rng)
         return quadrature
 
-    def with_fringe(self, log_mass: float, rng: Rng) -> "Quadrature":
+    def with_fringe(self, log_mass: float, rng: Rng) -> Quadrature:
         """Add stretched copies of X's law, out to where a ball of this mass is as wide as X."""
         extra = stretched(self.dist.marginal, -log_mass, rng)
         return replace(self, extras=(*self.extras, extra)) if extra else self
 
-    def _chase(self, integrand: LogIntegrand, pilot: Nodes, rng: Rng) -> tuple["Quadrature", Nodes]:
+    def _chase(self, integrand: LogIntegrand, pilot: Nodes, rng: Rng) -> tuple[Quadrature, Nodes]:
         """Fit a law to f h^beta, draw from it, and raise beta, until it fits f h."""
         quadrature = self
         for _ in range(30):

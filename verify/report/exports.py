@@ -38,7 +38,7 @@ COLUMNS = (
 def table(results: Run) -> str:
     """CSV with one row for each estimate, verdict and finding."""
     swept = {entry.law: entry.parameters for entry in results.comparison}
-    parameters = dict.fromkeys(key for own in swept.values() for key in own)
+    parameters = dict.fromkeys(*own for own in swept.values())
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow([*COLUMNS, "rule", *map(_as_text, parameters)])

@@ -69,7 +69,7 @@ class Folder:
     def _written(self) -> dict[str, list[str]]:
         try:
             listed = typed(parsed((self.path / _LIST).read_bytes()), dict[str, list[str]])
-        except (FileNotFoundError, ValueError):
+        except FileNotFoundError, ValueError:
             return {}
         home = self.path.resolve()
         return {name: d for name, d in listed.items() if home in (home / name).resolve().parents}
@@ -83,5 +83,5 @@ def _has_mark(file: Path) -> bool:
     try:
         with (gzip.open if file.suffix == ".gz" else open)(file, "rb") as opened:
             return _MARKS[file.name].encode() in opened.read(1000)
-    except (EOFError, OSError):
+    except EOFError, OSError:
         return False

@@ -83,7 +83,7 @@ class Places:
                 f"{export} holds the figures of another run, from another --out, which would be "
                 "lost. Choose another --export."
             )
-        there = (file for part in ("figures", "tables") for file in export.glob(f"{part}/*.*"))
+        there = (*export.glob(f"{part}/*.*") for part in ("figures", "tables"))
         ours = (file for file in there if file.suffix in (".svg", ".pdf", ".csv", ".tex"))
         Folder(export, "--export").require_room(f.relative_to(export).as_posix() for f in ours)
 

@@ -38,7 +38,7 @@ class Grid:
 
 def grid(entries: Sequence[Entry]) -> Grid:
     """A row for each law and n, and a column for each parameter of a sweep and each rule."""
-    parameters = list(dict.fromkeys(key for entry in entries for key in entry.parameters))
+    parameters = list(dict.fromkeys(*entry.parameters for entry in entries))
     rules = list(dict.fromkeys(entry.rule for entry in entries))
     cells: dict[tuple[Datum, ...], dict[str, Datum]] = {}
     for e in entries:

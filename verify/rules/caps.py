@@ -69,27 +69,27 @@ class Cap:
         return f"Cap({self.name!r})"
 
     @classmethod
-    def log_power(cls, s0: float | str = 0.9) -> "Cap":
+    def log_power(cls, s0: float | str = 0.9) -> Cap:
         """(log n)^s0, equation (11). The theorem needs s0 < 1."""
         return cls._with_exponent("log", _log_power, "s0", s0, math.inf)
 
     @classmethod
-    def closing(cls, s1: float | str = 0.5) -> "Cap":
+    def closing(cls, s1: float | str = 0.5) -> Cap:
         """(log n)^s with s = 1 - (log log n)^(-s1), from the paper's closing remark."""
         return cls._with_exponent("closing", _closing, "s1", s1, 1)
 
     @classmethod
-    def power(cls, a: float | str) -> "Cap":
+    def power(cls, a: float | str) -> Cap:
         """n^a, for 0 < a < 1."""
         return cls._with_exponent("n", _power, "a", a, 1)
 
     @classmethod
-    def all(cls) -> "Cap":
+    def all(cls) -> Cap:
         """n - 1: every k."""
         return cls("n-1", int)
 
     @classmethod
-    def parse(cls, text: str) -> "Cap":
+    def parse(cls, text: str) -> Cap:
         """Read 'log^0.9', 'closing^0.5', 'n^0.5', 'n^1/3', 'sqrt' or 'n-1'."""
         plain = re.sub(r"[\s()]", "", str(text))
         if plain == "n-1":
@@ -102,7 +102,7 @@ class Cap:
         return families[family](exponent)
 
     @classmethod
-    def of(cls, cap: "CapLike") -> "Cap":
+    def of(cls, cap: CapLike) -> Cap:
         """Accept a cap, its text, any function of n, or None for the paper's default."""
         if cap is None:
             return cls.log_power()
@@ -117,11 +117,11 @@ class Cap:
     @classmethod
     def _with_exponent(
         cls, family: str, formula: Callable[..., Any], name: str, value: Any, limit: float
-    ) -> "Cap":
+    ) -> Cap:
         try:
             top, _, bottom = str(value).partition("/")
             number = float(top) / float(bottom or 1)
-        except (ValueError, ZeroDivisionError):
+        except ValueError, ZeroDivisionError:
             number = math.nan
         if not 0 < number < limit:
             allowed = "above 0" if limit == math.inf else f"above 0 and below {limit}"

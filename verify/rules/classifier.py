@@ -1,10 +1,12 @@
 """Any classifier with scikit-learn's `fit` and `predict`, as a rule."""
 
 import copy
+import math
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -54,9 +56,9 @@ class Classifier(Learner):
             if np.ptp(y) == 0:  # many classifiers refuse one class, which leaves one answer
                 return np.full(len(sample.queries), y[0]), 0
             raise NotFitted(str(error)) from error.__cause__
-        k = getattr(model, "k_", None)
-        is_number = np.isscalar(k) and np.issubdtype(type(k), np.number) and np.isfinite(k)
-        return answers, int(np.asarray(k)) if is_number else 0
+        k: Any = getattr(model, "k_", None)
+        is_number = isinstance(k, Real) and not isinstance(k, bool) and math.isfinite(k)
+        return answers, int(k) if is_number else 0
 
     def _fresh(self, n: int, rng: Rng) -> Any:
         model = self.given

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +11,6 @@ from numpy.typing import NDArray
 from verify.base import Floats, Ints, Rng, stream
 from verify.neighbours import votes
 from verify.neighbours.search import Index, require_work
-
-T = TypeVar("T")
 
 _MOST_KEPT = 2**22  # neighbours; more are searched for again by each rule that wants them
 _MOST_COINS = 2**16  # rows
@@ -50,7 +48,7 @@ class Sample:
         """A generator that is the same for every rule that names this purpose."""
         return stream(self.seed, purpose)
 
-    def shared(self, key: Hashable, k: int, compute: Callable[[], T]) -> T:
+    def shared[T](self, key: Hashable, k: int, compute: Callable[[], T]) -> T:
         """`compute()`, or what it gave before under this key for k neighbours or more."""
         if key not in self._kept or self._kept[key][0] < k:
             self._kept[key] = k, compute()

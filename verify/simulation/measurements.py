@@ -27,7 +27,7 @@ class Cell:
     def __getitem__(self, quantity: str) -> NDArray[Any]:
         return self.quantities[quantity]
 
-    def __add__(self, later: "Cell") -> "Cell":
+    def __add__(self, later: Cell) -> Cell:
         """Pool with the point sets that follow."""
         if self.not_fitted or later.not_fitted:
             return self if self.not_fitted else later

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,7 +22,6 @@ from verify.simulation.pairing import weighted_regret
 Progress = Callable[[float], None]  # is told what share of the work has just been done
 Mapper = Callable[..., Iterator[Any]]  # `map`, or a pool's
 Quantities = Mapping[str, ArrayLike]
-AnyRule = TypeVar("AnyRule", bound=Learner)
 
 _MOST_KEPT = 2**21  # numbers in a table of posteriors
 _LIBRARIES = ThreadpoolController()
@@ -60,7 +59,7 @@ class Draws:
     chooser: Chooser | None = None  # of the test points, if it is known where the rules will err
     _refused: dict[tuple[str, int], str] = field(default_factory=dict)
 
-    def measure(
+    def measure[AnyRule: Learner](
         self,
         rules: Mapping[str, AnyRule],
         read: Callable[[AnyRule, Trial], Quantities],

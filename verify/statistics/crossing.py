@@ -17,7 +17,7 @@ class Reading(NamedTuple):
     high: float
 
     @classmethod
-    def of(cls, found: Estimate, or_more_by: float = 0.0) -> "Reading":
+    def of(cls, found: Estimate, or_more_by: float = 0.0) -> Reading:
         return cls(found.value, found.value - found.error, found.value + found.error + or_more_by)
 
 

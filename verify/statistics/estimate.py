@@ -112,7 +112,7 @@ class Estimate:
         return self.value - margin, self.value + margin
 
     def within(
-        self, low: "Estimate | float", high: "Estimate | float", level: float = 0.01
+        self, low: Estimate | float, high: Estimate | float, level: float = 0.01
     ) -> Decision:
         """Whether the true value lies between these. Each wrong verdict has chance `level`."""
         if float(_bound("low", low)) >= float(_bound("high", high)):
@@ -120,15 +120,15 @@ class Estimate:
         words = f"between {_shown(low)} and {_shown(high)}"
         return _tested(self, [self - low, high - self], words, level)
 
-    def below(self, bound: "Estimate | float", level: float = 0.01) -> Decision:
+    def below(self, bound: Estimate | float, level: float = 0.01) -> Decision:
         """Whether the true value is less than `bound`. Each wrong verdict has chance `level`."""
         return _tested(self, [_bound("bound", bound) - self], f"below {_shown(bound)}", level)
 
-    def above(self, bound: "Estimate | float", level: float = 0.01) -> Decision:
+    def above(self, bound: Estimate | float, level: float = 0.01) -> Decision:
         """Whether the true value is more than `bound`. Each wrong verdict has chance `level`."""
         return _tested(self, [self - _bound("bound", bound)], f"above {_shown(bound)}", level)
 
-    def log(self) -> "Estimate":
+    def log(self) -> Estimate:
         """The natural logarithm. It is unresolved unless the estimate is shown to be above 0."""
         if not self.value > 0:
             return Estimate(math.nan, math.inf, self.tier, resolved=False)
@@ -136,19 +136,19 @@ class Estimate:
         curvature = -math.log1p(-share) - share if share < 1 else math.inf
         return _linear(math.log(self.value), [(1 / self.value, self)], curvature)
 
-    def __add__(self, other: "Estimate | float") -> "Estimate":
+    def __add__(self, other: Estimate | float) -> Estimate:
         b = _as_estimate(other)
         return _linear(self.value + b.value, [(1, self), (1, b)])
 
-    def __sub__(self, other: "Estimate | float") -> "Estimate":
+    def __sub__(self, other: Estimate | float) -> Estimate:
         return self + -_as_estimate(other)
 
-    def __mul__(self, other: "Estimate | float") -> "Estimate":
+    def __mul__(self, other: Estimate | float) -> Estimate:
         b = _as_estimate(other)
         parts = [(b.value, self), (self.value, b)]
         return _linear(self.value * b.value, parts, self.error and b.error and self.error * b.error)
 
-    def __truediv__(self, other: "Estimate | float") -> "Estimate":
+    def __truediv__(self, other: Estimate | float) -> Estimate:
         """The interval holds for every divisor within its own error bar, as Fieller's does."""
         b = _as_estimate(other)
         if isinstance(other, Estimate) and not other.value:
@@ -160,13 +160,13 @@ class Estimate:
 
     __radd__, __rmul__ = __add__, __mul__
 
-    def __neg__(self) -> "Estimate":
+    def __neg__(self) -> Estimate:
         return _linear(-self.value, [(-1, self)])
 
-    def __rsub__(self, other: float) -> "Estimate":
+    def __rsub__(self, other: float) -> Estimate:
         return -self + other
 
-    def __rtruediv__(self, other: float) -> "Estimate":
+    def __rtruediv__(self, other: float) -> Estimate:
         return _as_estimate(other) / self
 
     def __float__(self) -> float:

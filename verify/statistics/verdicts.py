@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from scipy import stats
 
-from verify.base import FrozenMap, InputError, one_of, printable
+from verify.base import InputError, one_of, printable
 
 Outcome = Literal["supported", "inconclusive", "contradicted"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
@@ -39,17 +39,17 @@ class Verdict:
     reason: str
     statement: str = ""
     reach: str = ""
-    tiers: Mapping[str, TierVerdict] = field(default_factory=lambda: FrozenMap({}))
+    tiers: Mapping[str, TierVerdict] = frozendict()
     observed: Reach | None = None  # what supports it: labels were drawn, and the rule's code voted
     implied: Reach | None = None  # by the exact tier and an inequality; this supports nothing
 
     @classmethod
-    def of_tiers(cls, tiers: Mapping[str, TierVerdict]) -> "Verdict":
+    def of_tiers(cls, tiers: Mapping[str, TierVerdict]) -> Verdict:
         """Contradicted if any tier is, else supported if any is. The highest gives the reason."""
         found = [*reversed(list(tiers.values())), TierVerdict("inconclusive", "Nothing checked.")]
         best = min(found, key=lambda t: (t.outcome != "contradicted", t.outcome != "supported"))
         reach = "; ".join(tier.reach.text for tier in tiers.values() if tier.reach)
-        return cls(best.outcome, best.reason, "", reach, FrozenMap(tiers), best.reach)
+        return cls(best.outcome, best.reason, "", reach, frozendict(tiers), best.reach)
 
     @property
     def was_observed(self) -> bool:
@@ -95,7 +95,7 @@ class Decision(Verdict):
     @classmethod
     def at(
         cls, level: float, p_for: float, p_against: float, replicates: int | None, reason: str
-    ) -> "Decision":
+    ) -> Decision:
         outcome = outcome_of(p_for <= level, p_against <= level)
         return cls(
             outcome, reason, level=level, p_for=p_for, p_against=p_against, replicates=replicates
@@ -130,10 +130,10 @@ class Decision(Verdict):
             )
         return self.outcome == "supported"
 
-    def __invert__(self) -> "Decision":
+    def __invert__(self) -> Decision:
         return self.at(self.level, self.p_against, self.p_for, self.replicates, self.reason)
 
-    def __and__(self, other: "Decision") -> "Decision":
+    def __and__(self, other: Decision) -> Decision:
         """Support needs both, so its level holds. A contradiction has had two chances."""
         if not isinstance(other, Decision):
             return NotImplemented
@@ -145,10 +145,10 @@ class Decision(Verdict):
             f"{self.reason} {other.reason}",
         )
 
-    def __or__(self, other: "Decision") -> "Decision":
+    def __or__(self, other: Decision) -> Decision:
         return ~(~self & ~other) if isinstance(other, Decision) else NotImplemented
 
-    def among(self, laws: int) -> "Decision":
+    def among(self, laws: int) -> Decision:
         """As one of so many tries, which together must keep the level."""
         if self.outcome != "contradicted" or self.p_against * laws <= self.level:
             return self

@@ -37,16 +37,16 @@ class Curve:
     size: Floats  # the mean with every term taken as positive
 
     @classmethod
-    def of(cls, batches: Sequence[Sums]) -> "Curve":
+    def of(cls, batches: Sequence[Sums]) -> Curve:
         totals = np.array([batch.totals for batch in batches])
         heaviest = (totals[:, :, 1].sum(axis=0) > 0).argmax(axis=0)
         below = (np.arange(totals.shape[1])[:, None] - heaviest).clip(0)
         factor = np.exp(-_BAND * below)[:, None] ** np.array([1, 1, 2])[:, None]
         sums, sizes, squares = (totals * factor).sum(axis=1).transpose(1, 0, 2)
         effective = sizes.sum(axis=0) ** 2 / np.maximum(squares.sum(axis=0), 1e-300)
-        return cls(sums, -_BAND * heaviest, effective, sizes.mean(axis=0))
+        return cls(sums, -_BAND * heaviest.astype(np.float64), effective, sizes.mean(axis=0))
 
-    def __neg__(self) -> "Curve":
+    def __neg__(self) -> Curve:
         return replace(self, batches=-self.batches)
 
     def at(self, k: int) -> Estimate:

@@ -16,10 +16,10 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import IO, Any, TypeVar, cast
+from typing import IO, Any, cast
 from weakref import WeakSet
 
-T = TypeVar("T")
+from verify.base import InputError
 
 # One thread each: the children fill the cores, and a sum must not depend on how it was split.
 _THREADS = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "NUMBA_NUM", "VECLIB_MAXIMUM")
@@ -62,12 +62,12 @@ _idle: queue.SimpleQueue[_Child] = queue.SimpleQueue()
 _alive: WeakSet[_Child] = WeakSet()
 
 
-def isolated(function: Callable[[], T], timeout: float, kind: str | None = None) -> T | Failed:
+def isolated[T](function: Callable[[], T], timeout: float, kind: str | None = None) -> T | Failed:
     """The result of `function()`. Calls of one `kind` may share a process; None never does."""
     child, started = _child_for(kind), time.monotonic()
     try:
         result: T | Failed = child.call(function, timeout)
-    except (EOFError, OSError, pickle.UnpicklingError):
+    except EOFError, OSError, pickle.UnpicklingError:
         code = child.close()
         if time.monotonic() - started >= timeout and code == 1:
             return Failed(
@@ -106,8 +106,6 @@ def _child_for(kind: str | None) -> _Child:
 
 def serve() -> None:
     """The child's side: answer calls until the parent goes."""
-    from verify.base import InputError
-
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # what users' code prints must stay out of the replies

@@ -21,6 +21,7 @@ from verify.distributions.user_code import is_users
 _PLAIN_LIBRARIES = {"numpy", "scipy", "sklearn", "statsmodels", "pandas", "verify"}
 _PLAIN_LIBRARIES |= sys.stdlib_module_names
 _REACH_ANY_VARIABLE = {"eval", "exec", "globals"}
+_CONSTANTS = {"LOAD_CONST", "LOAD_COMMON_CONSTANT", "LOAD_SMALL_INT"}
 
 
 def makeup(dist: Distribution) -> bytes | None:
@@ -88,15 +89,15 @@ def _used(code: CodeType, scope: dict[str, Any]) -> Iterator[Any]:
             if step.argval in _REACH_ANY_VARIABLE:
                 raise pickle.PicklingError
             value, after = scope.get(step.argval), steps[place + 1 :]
-            while _is_users_module(value) and after[0].opname in ("LOAD_ATTR", "LOAD_METHOD"):
+            while _is_users_module(value) and after[0].opname == "LOAD_ATTR":
                 value = getattr(value, after.pop(0).argval, None)
-            looked_up = [later.opname for later in after[:2]] == ["LOAD_CONST", "BINARY_SUBSCR"]
+            looked_up = after[0].opname in _CONSTANTS and after[1].argrepr == "[]"
             yield value.get(after[0].argval) if looked_up and type(value) is dict else value
 
 
 def _members(holder: Any) -> list[Any]:
     """Without Python's own bookkeeping, which holds paths and line numbers."""
-    members = vars(holder).items()
+    members = [(k, v) for k, v in vars(holder).items() if not k.startswith("__annotate")]
     return [(k, v) for k, v in members if callable(v) or not k.startswith(("__", "_abc_"))]
 
 

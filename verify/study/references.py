@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import chdir, contextmanager, suppress
 from dataclasses import dataclass, field
 from importlib.util import source_from_cache
-from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any
 
 from verify.base import InputError
 from verify.distributions.distribution import Distribution
@@ -23,8 +22,6 @@ from verify.study.fingerprints import behaviour, digest
 from verify.study.makeup import makeup
 from verify.theorems.conjecture import Conjecture, load_claims
 
-T = TypeVar("T")
-
 _LARGEST_SENT = 20 * 2**20  # bytes in one file; a worker must have a larger one already
 
 
@@ -37,7 +34,7 @@ class UserFiles:
     digests: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, opened: list[Any]) -> "UserFiles":
+    def of(cls, opened: list[Any]) -> UserFiles:
         contents = {path: path.read_bytes() for path in sorted(_users_files(opened))}
         sent = {path: data for path, data in contents.items() if len(data) <= _LARGEST_SENT}
         return cls(Path.cwd(), sent, tuple(sorted(map(digest, contents.values()))))
@@ -125,7 +122,7 @@ def inspect_file(target: str, cwd: Path) -> list[LawRef]:
         for name, dist in laws.items():
             with _watching() as to_run[name]:
                 behaviours[name] = _tried(dist)
-        files = UserFiles.of([*to_load, *chain(*to_run.values())])
+        files = UserFiles.of([*to_load, *(*read for read in to_run.values())])
 
         def reference(name: str) -> LawRef:
             made_of, seen = makeup(laws[name]), behaviours[name]
@@ -150,7 +147,7 @@ def inspect_claims(target: str, cwd: Path) -> list[ClaimRef]:
     return [ClaimRef(c.name, c.target, c.statement, fingerprint, files) for c in claims.values()]
 
 
-def _loaded(load: Callable[[str], T], target: str, cwd: Path) -> tuple[T, str, UserFiles]:
+def _loaded[T](load: Callable[[str], T], target: str, cwd: Path) -> tuple[T, str, UserFiles]:
     with chdir(cwd):
         known = set(sys.modules)
         with _watching() as read:

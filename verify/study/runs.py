@@ -193,7 +193,7 @@ class Findings(Struct, kw_only=True):
     @property
     def support(self) -> str:
         """The word for it in this run's counts: "supported", or in the first release "implied"."""
-        verdicts = (v for check in self.distributions.values() for v in check.verdicts.values())
+        verdicts = (*check.verdicts.values() for check in self.distributions.values())
         return "implied" if any(v.word == "implied" for v in verdicts) else "supported"
 
     def outcome_of(self, name: str) -> str:

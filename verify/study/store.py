@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -15,8 +15,6 @@ from verify.serial import as_json, parsed, typed
 from verify.study.fingerprints import digest
 from verify.study.ledger import LEDGER_FORMAT, MOST_NIGHTS, Ledger
 from verify.study.runs import RUN_FORMAT, VERSION, Run
-
-T = TypeVar("T")
 
 _JOB_FORMAT = "knn-verify job"
 _VERSIONS = {RUN_FORMAT: VERSION, LEDGER_FORMAT: 1, _JOB_FORMAT: 2}  # the latest of each
@@ -41,14 +39,14 @@ class Store:
         with held:
             yield
 
-    def result(self, key: str, kind: type[T]) -> T | None:
+    def result[T](self, key: str, kind: type[T]) -> T | None:
         """A job's result, or None if it is missing or damaged, and so must be computed."""
         try:
             record = _read(self.folder / "jobs" / f"{key}.json", _JOB_FORMAT, dict[str, Any])
             # Version 1 had no checksum.
             whole = record.pop("checksum", None) == _checksum(key, record) or record["version"] == 1
             return typed(record["result"], kind) if whole else None
-        except (FileNotFoundError, KeyError, ValueError):
+        except FileNotFoundError, KeyError, ValueError:
             return None
 
     def keep(self, key: str, job: Any, result: Any) -> None:
@@ -114,7 +112,7 @@ def _checksum(key: str, record: dict[str, Any]) -> str:
     return digest([key, record])
 
 
-def _read(path: Path, name: str, kind: type[T]) -> T:
+def _read[T](path: Path, name: str, kind: type[T]) -> T:
     """A file of the format `name`, checked against `kind`."""
     data, latest = path.read_bytes(), _VERSIONS[name]
     try:

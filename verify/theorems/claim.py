@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from verify.distributions.distribution import Distribution
 from verify.neighbours.search import Index
@@ -12,8 +12,6 @@ from verify.simulation import neighbourhoods
 from verify.simulation.plans import Plan
 from verify.simulation.whole_samples import Progress
 from verify.statistics.verdicts import Verdict
-
-Evidence = TypeVar("Evidence")
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,7 @@ class Twin:
 
 
 @dataclass(frozen=True)
-class Claim(Generic[Evidence]):
+class Claim[Evidence]:
     name: str
     statement: str
     needs: tuple[str, ...]  # the conditions under which it is claimed

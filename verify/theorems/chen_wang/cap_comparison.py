@@ -101,7 +101,7 @@ class _Theory:
     obstacle: str  # to Samworth's expansion
 
     @classmethod
-    def of(cls, exact: ExactTier, distance: str) -> "_Theory":
+    def of(cls, exact: ExactTier, distance: str) -> _Theory:
         law, floors = exact.dist, exact.floors([499, 1999])
         slope = power_law(floors)
         holds = slope is not None and abs(slope.value + 1) < 0.1 + slope.error < 0.3

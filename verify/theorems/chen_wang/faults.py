@@ -97,4 +97,4 @@ def _differ(one: Evidence, other: Evidence) -> bool:
         polls = [found.poll.above_cap.batches for found in e.polls]
         return [e.limits.bayes_risk, e.probes.events, *whole, *far, *polls]
 
-    return not all(map(np.array_equal, results(one), results(other)))
+    return not all(map(np.array_equal, results(one), results(other), strict=False))

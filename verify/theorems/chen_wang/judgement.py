@@ -21,7 +21,7 @@ class Floor(Estimate):
     log10_value: float | None
 
     @classmethod
-    def of(cls, k: int, g: Estimate) -> "Floor":
+    def of(cls, k: int, g: Estimate) -> Floor:
         log10 = None if math.isinf(g.log_value) else g.log_value / math.log(10)
         return cls(g.value, g.error, resolved=g.resolved, k=k, log10_value=log10)
 

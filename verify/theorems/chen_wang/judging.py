@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
-from verify.base import FrozenMap, InputError, positive_number, whole_number
+from verify.base import InputError, positive_number, whole_number
 from verify.distributions.audit import audit
 from verify.distributions.distribution import Distribution, require_distribution
 from verify.rules.caps import Cap, CapLike
@@ -89,12 +89,12 @@ def judge(
         ),
         outcome=overall(verdict.outcome for verdict in verdicts.values()),
         bayes_risk=bayes_risk,
-        conditions=FrozenMap(evidence.conditions if evidence else audit(dist)),
+        conditions=frozendict(evidence.conditions if evidence else audit(dist)),
         floors=tuple(Floor.of(k, g) for k, g in floors),
         ladder=rows,
         loo_paths=tuple(zip(*(errors.tolist() for errors in loo), strict=True)),
-        exact_checks=FrozenMap(evidence.exact_checks if evidence else {}),
-        verdicts=FrozenMap(verdicts),
+        exact_checks=frozendict(evidence.exact_checks if evidence else {}),
+        verdicts=frozendict(verdicts),
         data_needed=tuple(data_needed(excess, rows, bayes_risk, t, last=last) for t in shares),
     )
 

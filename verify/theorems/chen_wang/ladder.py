@@ -2,10 +2,9 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
-from verify.base import FrozenMap
 from verify.exact import inequalities
 from verify.exact.limits import Limits
 from verify.simulation.blind_spots import log_strip_mass
@@ -33,7 +32,7 @@ class Rung:
     k_star_above: int | None = None  # what the inequalities imply that k* exceeds
     k_star_polled: int | None = None  # what a poll saw it exceed
     loo: Estimate | None = None  # L_n(k*)
-    fixed: Mapping[str, Estimate] = field(default_factory=lambda: FrozenMap({}))  # R_n(k) - R*
+    fixed: Mapping[str, Estimate] = frozendict()  # R_n(k) - R*
     reason: str = ""  # why a classifier was not fitted
 
 
@@ -49,7 +48,7 @@ def direct_row(cell: Cell, cap: int, limits: Limits) -> Rung:
         excess=excess_at(cell, cell["k"], limits),
         k_star=mean_k(cell),
         loo=cell.mean(loo_at_chosen(cell), if_equal=undrawn_chance(cell.n * cell["k"].size)),
-        fixed=FrozenMap({str(k): fixed_excess(cell, k, limits) for k in FIXED_KS}),
+        fixed=frozendict({str(k): fixed_excess(cell, k, limits) for k in FIXED_KS}),
     )
 
 
@@ -78,7 +77,7 @@ def far_row(found: Bounds, polled: int | None = None) -> Rung:
         excess=excess(found.k, choice + unmeasured),
         k_star_above=found.largest_escaped() or None,
         k_star_polled=polled,
-        fixed=FrozenMap({str(k): excess(k) for k in FIXED_KS}),
+        fixed=frozendict({str(k): excess(k) for k in FIXED_KS}),
     )
 
 

@@ -88,7 +88,7 @@ class Excess:
         """The risk falls in steps with a small cap. So read at the edges of the wanted step."""
         k, hair = self.cap(size_at(wanted)), 1e-3 * wanted
         starts = [self._start_of(j, low, high) for j in (k, k + 1) if k <= 300]
-        edges = (t for start in starts if start for t in (start, start - hair))
+        edges = (*(start, start - hair) for start in starts if start)
         inside = [t for t in edges if low + hair / 2 < t < high - hair / 2]
         return min(inside, key=lambda t: abs(t - wanted), default=wanted)
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise, starmap
 
 from verify.base import InputError
 from verify.exact.limits import ExactTier
@@ -109,7 +110,7 @@ def _risk_is_near(found: Measured, below: Cell, top: Cell) -> TierVerdict:
     said, span = f"{said}, which is more than {share}", f"from n = {show_size(below.n)} to {n}"
     left = excess - _STALLED * found.excess(below)
     # Its k may rest for a while, as C_n does, and then rise again.
-    resting = any(map(_rises, found.ladder, found.ladder[1:]))
+    resting = any(starmap(_rises, pairwise(found.ladder)))
     if left.bounds(_FALSE_ALARMS)[0] > 0 and not resting:
         fall = f"{span} that excess fell by less than a tenth"
         return TierVerdict("contradicted", f"{said}, and it has stopped falling: {fall}.")

@@ -5,7 +5,6 @@ Far out, the adaptive risk is R(C_n), so a law is slow when g(C_n) is a large sh
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import hypothesis
 from hypothesis import strategies as st
@@ -18,8 +17,6 @@ from verify.statistics.estimate import Estimate
 from verify.strategies import SIGNALS, build_law, from_recipe, searching
 from verify.theorems.chen_wang.judgement import Judgement
 from verify.theorems.chen_wang.judging import judge
-
-T = TypeVar("T")
 
 POWER = 100  # the search looks at n = 10^POWER
 _KEPT = 3
@@ -78,7 +75,7 @@ def _lower_end(share: Estimate) -> float:
 def _laws(draw: st.DrawFn) -> Distribution:
     # Hypothesis cannot climb along the text behind `strategies.distributions`, and its integers
     # depend on the literals in whichever modules are loaded. Booleans have neither fault.
-    def pick(options: Sequence[T]) -> T:
+    def pick[T](options: Sequence[T]) -> T:
         bits = (len(options) - 1).bit_length()
         number = sum(draw(st.booleans()) << bit for bit in range(bits))
         return options[number * len(options) >> bits]

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import strategies as st
 from scipy import special, stats
 
-from verify import Distribution
+from verify.distributions.distribution import Distribution
 
 
 def ellipsoid(
