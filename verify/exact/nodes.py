@@ -75,8 +75,8 @@ class Quadrature:
             strata = density.strata()
             power = _power(size, len(strata))
             dim = max(1, *(part.cube_dim for _, part in strata))
-            u = sobol(dim, power, rng)
-            for share, part in strata:
+            # With the same points, like strata would all reach their tails together, or none would.
+            for (share, part), u in zip(strata, sobol(dim, power, rng), strict=False):
                 points.append(part.from_cube(u[:, : part.cube_dim], rng))
                 weights.append(np.full(len(u), np.log(share / len(u))))
         x, log_weight = np.vstack(points), np.concatenate(weights)
