@@ -61,6 +61,12 @@ def one_of(name: str, value: Any, allowed: Iterable[str]) -> str:
     raise InputError(f"{name} is {value!r}.{hint} Use one of: {', '.join(options)}.")
 
 
+def log_of(values: Floats) -> Floats:
+    """The log, with -inf and no warning at 0."""
+    with np.errstate(divide="ignore"):
+        return np.log(values)
+
+
 def expanded(path: str | Path) -> Path:
     """The path with a leading ~ replaced by the home folder, if there is such a home."""
     return Path(os.path.expanduser(path))

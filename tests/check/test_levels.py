@@ -111,7 +111,9 @@ def test_labellings_of_one_point_set_are_not_taken_as_independent():
     rng = np.random.default_rng(0)
     events = rng.random((2000, 8, 64)) < rng.beta(0.6, 5.4, (2000, 8, 1))  # a mean of 0.1
     assert hold_the_level([clustered_share_at_most(e, DIRECT_LEVEL) < 0.1 for e in events])
-    assert not hold_the_level([share_bounds(e, DIRECT_LEVEL)[1] < 0.1 for e in events])
+    assert not hold_the_level(
+        [share_bounds(e.sum(), e.size, DIRECT_LEVEL)[1] < 0.1 for e in events]
+    )
 
 
 def test_a_leave_one_out_error_far_below_the_bayes_risk_is_no_support():

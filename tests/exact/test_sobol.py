@@ -30,10 +30,8 @@ def test_an_integral_has_the_mean_of_calculus_and_the_spread_of_scipys():
 
 
 def test_like_classes_do_not_reach_their_tails_together():
-    """If they did, a replicate would often hold no tail at all, and its spread would not show it."""
-    law, rng = (
-        Distribution.from_classes([stats.cauchy(), stats.cauchy(2)]),
-        np.random.default_rng(0),
-    )
+    """If they did, a replicate would often hold no tail, and no spread would show that."""
+    law = Distribution.from_classes([stats.cauchy(), stats.cauchy(2)])
+    rng = np.random.default_rng(0)
     furthest = np.array([Quadrature(law).draw(8, rng).x.reshape(2, 4).max(1) for _ in range(400)])
     assert stats.spearmanr(*furthest.T).pvalue > 1e-4

@@ -23,7 +23,7 @@ def test_nothing_checked_is_no_pass():
 
 
 def test_no_events_in_30():
-    assert share_bounds(np.zeros(30, bool), 0.025) == pytest.approx((0, 0.1157), abs=5e-5)
+    assert share_bounds(0, 30, 0.025) == pytest.approx((0, 0.1157), abs=5e-5)
 
 
 def test_mean_bounds_are_one_sided_t_bounds():

@@ -224,12 +224,13 @@ class Independent(Density):
 
 
 class Mixture(Density):
-    """Each point comes from one of the parts, chosen with the given positive weights."""
+    """Each point comes from one of the parts, chosen with these positive weights, or equal ones."""
 
-    def __init__(self, parts: Sequence[Density], weights: Floats) -> None:
-        self.parts, self.weights = tuple(parts), weights
+    def __init__(self, parts: Sequence[Density], weights: Floats | None = None) -> None:
+        self.parts = tuple(parts)
+        self.weights = np.full(len(parts), 1 / len(parts)) if weights is None else weights
         self.dim = parts[0].dim
-        self.misplaced = float(weights @ [part.misplaced for part in parts])
+        self.misplaced = float(self.weights @ [part.misplaced for part in parts])
 
     def sample(self, n: int, rng: Rng) -> Floats:
         counts = rng.multinomial(n, self.weights)

@@ -11,7 +11,7 @@ import cloudpickle
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from verify.base import Floats, InputError, Ints, Rng, as_rng, one_of, whole_number
+from verify.base import Floats, InputError, Ints, Rng, as_rng, log_of, one_of, whole_number
 from verify.distributions import blocks, labels
 from verify.distributions.adapters import FIT_A_DENSITY, as_density, is_data
 from verify.distributions.checked_posterior import CheckedPosterior
@@ -188,8 +188,7 @@ class Distribution:
 
         def log_posterior(x: Floats, strict: bool) -> Floats:
             p = np.exp(self._log_posterior(x, strict))
-            with np.errstate(divide="ignore"):
-                return np.log((1 - rate) * p + rate * (1 - p) / (self.n_classes - 1))
+            return log_of((1 - rate) * p + rate * (1 - p) / (self.n_classes - 1))
 
         return self._derived(self.marginal, log_posterior)
 

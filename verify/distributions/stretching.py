@@ -43,4 +43,4 @@ def _reach(density: Density, log_fall: float, rng: Rng) -> tuple[Floats, Floats]
 
 
 def _evenly(parts: list[Density]) -> Density:
-    return Mixture(parts, np.full(len(parts), 1 / len(parts))) if parts[1:] else parts[0]
+    return Mixture(parts) if parts[1:] else parts[0]

@@ -11,8 +11,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from verify.base import Floats, Rng
-from verify.exact import long_vote, mixed_vote
+from verify.base import Floats, Rng, log_of
+from verify.exact import long_vote
 from verify.exact.ball_shares import ball_shares
 from verify.exact.choice import Chooser
 from verify.exact.nodes import Nodes, Quadrature, effective_count
@@ -44,13 +44,13 @@ class BallIntegral:
         self.ball, self.less_limit = Ball(self.dist.dim, distance), less_limit
         self.voters = [min(k, long_vote.MOST_VOTERS) for k in ks]
         self.shortened = np.array([k > long_vote.MOST_VOTERS for k in ks])
-        self.unvisited, log_masses = np.zeros(len(ks)), None
+        self.fringe_left_out, log_masses = np.zeros(len(ks)), None
         if n:
             log_masses = np.array([math.log(k + 1) - math.log(n + 1) for k in ks])
             # The fringe, where neighbours are distant, has at most the mass of a Cauchy law's.
             fringe = np.exp(log_masses / 2)
             slight = fringe * self.voters < _NEGLIGIBLE * quadrature.draw(1024, rng).bayes_risk
-            self.unvisited = fringe * slight
+            self.fringe_left_out = fringe * slight
             if not slight.all():
                 quadrature = quadrature.with_fringe(log_masses[~slight][0], rng)
         self.chooser = Chooser(quadrature, self.ball, self.voters, log_masses, rng)
@@ -82,8 +82,7 @@ class BallIntegral:
         That part is judged by the change from balls of half the fineness.
         """
         tests = Nodes.joined(self.chooser.choose(_REPLICATES, size, self.rng))
-        posterior = np.exp(tests.log_posterior)
-        losses = mixed_vote.regret(posterior) * np.exp(tests.log_weight)[:, None]
+        posterior, losses = np.exp(tests.log_posterior), tests.losses
         at_x = np.repeat(posterior[:, None], len(self.ks), axis=1)
         limit = self._votes(at_x, losses) if self.less_limit or not self.n else None
         work = self.chooser.work * len(losses)
@@ -108,11 +107,10 @@ class BallIntegral:
         self.chooser.learn(tests, terms)
 
         values, source, found = whole.sum(axis=0) / _REPLICATES, uuid.uuid4().hex, []
-        bounds = coarseness + self.unvisited + values * (self.shortened + long_vote.ACCURACY)
+        bounds = coarseness + self.fringe_left_out + values * (self.shortened + long_vote.ACCURACY)
         for own, value, bound in zip(terms.T, values, bounds, strict=True):
             sums = own.reshape(_REPLICATES, -1).sum(axis=1)
-            with np.errstate(divide="ignore"):
-                count = effective_count(np.log(abs(own)))
+            count = effective_count(log_of(abs(own)))
             # Every replicate may fall on the same side of a jump, and a few terms are skewed.
             bound += np.quantile(abs(own), 1 - 1 / size) * undrawn_chance(_REPLICATES)
             bound += half_width(sums) * max(0, 1 - count / _PLENTY)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from verify.base import Floats, Rng
+from verify.base import Floats, Rng, log_of
 from verify.distributions.densities import log_sum
 from verify.exact import limit_vote
 from verify.exact.ball_shares import glance
@@ -80,9 +80,8 @@ class Chooser:
             log_volume = self.log_masses[column] - dist.log_density(nodes.x)
             shift, width = glance(dist, self.ball, nodes.x, posterior, log_volume, rng)
             lead = margin(posterior)
-            with np.errstate(divide="ignore"):
-                logs.append(np.log(lead) - 2 * np.log1p((lead / (shift + 1e-100)) ** 2))
-                logs.append(np.log(lead / 10) + 8 * np.log(width.clip(0, 3) / 3))
+            logs.append(log_of(lead) - 2 * np.log1p((lead / (shift + 1e-100)) ** 2))
+            logs.append(log_of(lead / 10) + 8 * log_of(width.clip(0, 3) / 3))
         parts = nodes.log_weight + np.array(logs)
         totals = log_sum(parts.T).clip(-1e300)[:, None]
         shares = np.exp(totals - totals.max()).clip(0.1, 1)

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 from scipy import special
 
-from verify.base import Floats, Ints
+from verify.base import Floats, Ints, log_of
 from verify.compiled import inlined, kernel
 from verify.exact import mixed_vote
 
@@ -28,8 +28,7 @@ def log_gaps(log_posterior: Floats, ks: Sequence[int]) -> Floats:
         p = np.exp(log_posterior)
         gaps = mixed_vote.limit_loss(p, mixed_vote.regret(p), max(ks))[:, np.array(ks) - 1]
         if gaps.max() > 1e-250:  # otherwise underflow may have taken all that matters
-            with np.errstate(divide="ignore"):
-                return np.log(gaps)
+            return log_of(gaps)
     descending = -np.sort(-log_posterior, axis=1)
     return np.column_stack([_many_classes(descending, k, _gauss_rules(classes)) for k in ks])
 

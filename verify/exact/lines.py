@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from verify.base import Floats, Ints, Rng
+from verify.base import Floats, Ints, Rng, log_of
 from verify.exact.nodes import Nodes, Quadrature, middle_and_spread, settled
 
 _CELLS, _STEP = 32, 0.25  # on one line; a step is in units of the spread of X
@@ -71,28 +71,29 @@ class Lines:
         squares = (_changes(self.quadrature, x, self.steps) ** 2).sum(axis=2) + 1e-30
         return np.asarray(squares / squares.sum(axis=0))
 
-    def draw(self, count: int, lines: int, tolerance: float, rng: Rng, least: float = 0) -> Cells:
+    def draw(
+        self, count: int, lines: int, tolerance: float, rng: Rng, least_crossing: float = 0
+    ) -> Cells:
         """`count` independent replicates, each of about `lines` lines.
 
         Near a tie, cells are halved until the posterior changes by less than `tolerance` in each.
-        Only those with a crossing of at `least` this are kept.
+        Only those with at least the `least_crossing` are kept.
         """
         found: list[tuple[Any, ...]] = []
         for direction, share in enumerate(self.shares):
             anchors, own = self.quadrature.replicates(count, round(lines * share), rng)
-            line, *more = self._along(direction, anchors, tolerance, least, rng)
+            line, *more = self._along(direction, anchors, tolerance, least_crossing, rng)
             found.append((own[line], *more))
         columns: list[Any] = [np.concatenate(column) for column in zip(*found, strict=True)]
         own, x, log_weight, posterior, depth, crossing = columns
-        with np.errstate(divide="ignore"):
-            return Cells(Nodes(x, log_weight, settled(np.log(posterior))), own, depth, crossing)
+        return Cells(Nodes(x, log_weight, settled(log_of(posterior))), own, depth, crossing)
 
     def _along(
-        self, direction: int, anchors: Nodes, tolerance: float, least: float, rng: Rng
+        self, direction: int, anchors: Nodes, tolerance: float, least_crossing: float, rng: Rng
     ) -> tuple[Ints, Floats, Floats, Floats, Ints, Floats]:
         dist, step = self.quadrature.dist, self.steps[direction]
         found: Any = self._cells(anchors.x, step, tolerance)
-        line, start, depth, crossing = (column[found[3] >= least] for column in found)
+        line, start, depth, crossing = (column[found[3] >= least_crossing] for column in found)
         x = anchors.x[line] + (start + rng.random(len(line)) / 2.0**depth)[:, None] * step
         log_f, posterior = dist.joint(x)
         # A cell is reached from every anchor within half a line of it, in proportion to f.

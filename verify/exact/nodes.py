@@ -14,6 +14,7 @@ from verify.compiled import kernel
 from verify.distributions.densities import Affine, Density, Mixture, Spherical, log_sum
 from verify.distributions.distribution import Distribution
 from verify.distributions.stretching import stretched
+from verify.exact.mixed_vote import regret
 from verify.exact.sobol import sobol
 
 LogIntegrand = Callable[[Floats], Floats]  # of the log posterior
@@ -42,6 +43,11 @@ class Nodes:
     def bayes_risk(self) -> float:
         """Roughly."""
         return float(np.exp(self.log_weight) @ -np.expm1(self.log_posterior.max(axis=1)))
+
+    @property
+    def losses(self) -> Floats:
+        """Of each answer at each node. Their sum at a rule's answers estimates its excess risk."""
+        return regret(np.exp(self.log_posterior)) * np.exp(self.log_weight)[:, None]
 
     def at(self, rows: Ints, log_factor: Floats | float = 0.0) -> Nodes:
         return Nodes(self.x[rows], self.log_weight[rows] + log_factor, self.log_posterior[rows])
@@ -196,7 +202,7 @@ def _scouts(x: Floats) -> Density:
     """Normal laws around the points, out to 16 times their spread."""
     middle, root = middle_and_spread(x)
     parts = [Affine(Spherical(len(middle)), size * root, middle) for size in (1, 2, 4, 8, 16)]
-    return Mixture(parts, np.full(len(parts), 1 / len(parts)))
+    return Mixture(parts)
 
 
 class _Fit(NamedTuple):
@@ -249,4 +255,4 @@ def _fit(x: Floats, log_mass: Floats, count: float, rng: Rng) -> Density:
         spread = np.atleast_2d(np.cov(rows.T, bias=True)) + np.diag((1e-3 * scale) ** 2)
         root = np.asarray(np.linalg.cholesky(spread), dtype=np.float64)
         parts.append(Affine(Spherical(d, 4.0 + d), root, rows.mean(axis=0)))
-    return Mixture(parts, np.full(len(parts), 1 / len(parts)))
+    return Mixture(parts)

@@ -46,10 +46,3 @@ def _mix(word: np.uint64) -> np.uint64:
     """Scramble the bits, as in SplitMix64."""
     word = (word ^ (word >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
     return (word ^ (word >> np.uint64(31))) * np.uint64(0x94D049BB133111EB)
-
-
-@inlined
-def random_below(bound: int, state: Ints) -> int:
-    """A uniform integer from the top bits of Knuth's 64-bit congruential generator."""
-    state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    return int(np.intp((state[0] >> np.uint64(32)) * np.uint64(bound) >> np.uint64(32)))

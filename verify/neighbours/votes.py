@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from verify.base import Floats, InputError, Ints, Rng, whole_number
 from verify.compiled import inlined, kernel
-from verify.neighbours.chance import random_below
+from verify.neighbours.chance import draw_below
 from verify.neighbours.lanes import (
     LANES,
     bits,
@@ -235,7 +235,7 @@ def share_votes(rows: Ints, neighbours: Ints, labels: Ints, keys: Ints, shares: 
 
     The winner of a toss takes 1e-9 from each other leader, so that it has the largest share.
     """
-    state, k = np.empty(1, np.uint64), neighbours.shape[1]
+    k = neighbours.shape[1]
     for i, row in enumerate(rows):
         most = 0.0
         for neighbour in neighbours[i]:
@@ -245,8 +245,7 @@ def share_votes(rows: Ints, neighbours: Ints, labels: Ints, keys: Ints, shares: 
         leaders = 0
         for c in range(shares.shape[1]):
             leaders += shares[row, c] == most
-        state[0] = keys[row]
-        toss = random_below(leaders, state)
+        toss = draw_below(leaders, keys[row], 0)
         for c in range(shares.shape[1]):
             leads = shares[row, c] == most
             shares[row, c] = shares[row, c] / k + 1e-9 * leads * (leaders * (toss == 0) - 1)

@@ -85,7 +85,7 @@ def check(result: Judgement, best: BestOnRung | None) -> RenderableType:
         parts.append(Text(outside))
     parts.append(_ladder(result))
     if any(rung.status == "coincides" for rung in result.ladder):
-        parts += [Text("far = exact: the neighbours equal x in floating point.", "dim"), ""]
+        parts += [Text("far, at x: the neighbours equal the point x in floating point.", "dim"), ""]
     for rung in result.ladder:
         if rung.status == "not fitted":
             parts += [Text(f"Not fitted at n = {rung.n}. {rung.reason}", "yellow"), ""]

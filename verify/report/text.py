@@ -74,7 +74,7 @@ def observed(result: Judgement) -> str:
 
 def evidence(rung: Rung) -> str:
     """Which tier a rung belongs to, and how it was found."""
-    names = {"simulated": rung.tier, "coincides": "far = exact"}
+    names = {"simulated": rung.tier, "coincides": "far, at x"}
     return names.get(rung.status, rung.status)
 
 

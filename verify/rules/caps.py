@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Context, Decimal
 from fractions import Fraction
+from functools import lru_cache
 from numbers import Real
 from typing import Any
 
@@ -136,6 +137,7 @@ class Cap:
 CapLike = Cap | str | Callable[[int], float] | None
 
 
+@lru_cache(maxsize=256)
 def _log_power(n: int, s0: Fraction | float) -> int:
     log_n = math.log(n)
     if s0 * math.log(log_n) >= log_n:

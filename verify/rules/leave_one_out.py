@@ -16,7 +16,7 @@ from verify.rules.paper import largest_minimiser
 
 
 @dataclass(frozen=True)
-class Curve:
+class ErrorCurve:
     """L_n(1..K) as exact fractions: Python ints over one denominator."""
 
     numerators: NDArray[np.object_]
@@ -87,7 +87,9 @@ def adaptive_k(
     return _curve_of_sample(X, y, k_max, rng, distance).best_k
 
 
-def leave_one_out(index: Index, labels: Ints, classes: int, k_max: int, rng: Rng | None) -> Curve:
+def leave_one_out(
+    index: Index, labels: Ints, classes: int, k_max: int, rng: Rng | None
+) -> ErrorCurve:
     """The curve of one labelling. Vote ties are tossed for with `rng`, or else averaged."""
     wins = np.zeros((min(k_max, classes), k_max), np.int64)
     scratch = np.zeros((classes, LANES), np.int32)
@@ -99,7 +101,7 @@ def leave_one_out(index: Index, labels: Ints, classes: int, k_max: int, rng: Rng
     sharers = [1 if rng else int(t) + 1 for t in seen]
     unit = math.lcm(*sharers)
     right = np.array([unit // t for t in sharers], object) @ wins[seen].astype(object)
-    return Curve(len(labels) * unit - right, len(labels) * unit)
+    return ErrorCurve(len(labels) * unit - right, len(labels) * unit)
 
 
 def resolve_k_max(name: str, k_max: int | CapLike, n: int) -> int:
@@ -117,7 +119,7 @@ def resolve_k_max(name: str, k_max: int | CapLike, n: int) -> int:
 
 def _curve_of_sample(
     X: ArrayLike, y: ArrayLike, k_max: int | CapLike, seed: Rng | int | None, distance: str
-) -> Curve:
+) -> ErrorCurve:
     points, rng = as_points(X), as_rng(seed)
     n = len(points)
     if n < 2:

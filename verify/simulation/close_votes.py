@@ -93,10 +93,10 @@ def _draw(
                     drawn[b] += half * (numbers[b] >= edges[row, np.uintp(drawn[b] + half - 1)])
             for t in range(tilts):
                 down, up, same = ratios[t, 0], ratios[t, 1], ratios[t, 2]
-                rival, chance = ranked[site, t + 1], chances[site, j]
+                lifted, chance = ranked[site, t + 1], chances[site, j]
                 for b in range(members):
                     products[t, b] *= (
-                        down if drawn[b] == leader else up if drawn[b] == rival else same
+                        down if drawn[b] == leader else up if drawn[b] == lifted else same
                     )
                     total[b] += chance * products[t, b]
             if j % 8 == 7:  # before a product can overflow, or crawl through the subnormals
@@ -118,13 +118,13 @@ def _tilt(p: Floats, ranked: Ints, shrink: Floats, ratios: Floats, edges: Ints) 
     The last row of shares is p's own.
     """
     for t in range(len(edges)):
-        s, rival = (shrink[t], ranked[t + 1]) if t < len(shrink) else (1.0, ranked[1])
+        s, lifted = (shrink[t], ranked[t + 1]) if t < len(shrink) else (1.0, ranked[1])
         total, below = 0.0, 0.0
         for c in range(len(p)):
-            total += p[c] * (s if c == ranked[0] else 1 / s if c == rival else 1.0)
+            total += p[c] * (s if c == ranked[0] else 1 / s if c == lifted else 1.0)
         down, up, same = s / total, 1 / s / total, 1 / total
         for c in range(len(p) - 1):
-            below += p[c] * (down if c == ranked[0] else up if c == rival else same)
+            below += p[c] * (down if c == ranked[0] else up if c == lifted else same)
             edges[t, c] = np.int64(below * 2.0**32 + 0.5)
         if t < len(shrink):
             ratios[t, 0], ratios[t, 1], ratios[t, 2] = down, up, same

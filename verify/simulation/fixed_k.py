@@ -14,7 +14,7 @@ from verify.neighbours.ball import Ball
 from verify.neighbours.search import Index
 from verify.neighbours.votes import vote_losses
 from verify.simulation.blind_spots import rare_sample_risk, untested_mass
-from verify.simulation.pairing import paired_bias, weighted_regret
+from verify.simulation.pairing import paired_bias
 from verify.statistics.estimate import Estimate, undrawn_chance
 
 SMALL = 300  # up to this n, every ball is wide
@@ -45,7 +45,7 @@ def on_whole_samples(
     most_sets = patience * _MOST_WORK / (3000 + n * (2 + dist.dim / 2) + size * search)
 
     def one(tests: Nodes) -> tuple[Floats, float, float]:
-        x, losses = dist.marginal.sample(n, rng), weighted_regret(tests)
+        x, losses = dist.marginal.sample(n, rng), tests.losses
         voters = Index(x, distance, rng).neighbours(ks[-1], tests.x)
         if voters.size < n:
             rows, inverse = np.unique(voters, return_inverse=True)
@@ -68,7 +68,7 @@ def on_whole_samples(
         else:
             tests = quadrature.draw(2 ** math.ceil(math.log2(more * size)), rng).split(more, rng)
         if not (readings or less_limit):
-            heaviest = np.mean([weighted_regret(own).max() for own in tests])
+            heaviest = np.mean([own.losses.max() for own in tests])
             if heaviest * undrawn_chance(max(more, most_sets) * _LABELLINGS) > to_beat:
                 return []
         readings += map(one, tests)

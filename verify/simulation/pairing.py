@@ -12,14 +12,9 @@ _NEGLIGIBLE = 1e-7
 _LABELLINGS = 64
 
 
-def weighted_regret(tests: Nodes) -> Floats:
-    """Losses whose sum over the test points, at a rule's answers, estimates its excess risk."""
-    return mixed_vote.regret(np.exp(tests.log_posterior)) * np.exp(tests.log_weight)[:, None]
-
-
 def excess_and_limit(tests: Nodes, neighbours: Floats) -> tuple[Floats, Floats]:
     """The excess risk for each k, given the neighbours' posteriors, and its limit at the same x."""
-    losses, k = weighted_regret(tests), neighbours.shape[1]
+    losses, k = tests.losses, neighbours.shape[1]
     limit = mixed_vote.limit_loss(np.exp(tests.log_posterior), losses, k)
     return mixed_vote.expected_loss(neighbours, losses).sum(axis=0), limit.sum(axis=0)
 
@@ -31,7 +26,7 @@ def paired_bias(tests: Nodes, neighbours: Floats, rng: Rng) -> tuple[Floats, flo
     label differs from the one drawn at x, so the summed total variation bounds the bias.
     """
     m, k, classes = neighbours.shape
-    own, losses = np.exp(tests.log_posterior), weighted_regret(tests)
+    own, losses = np.exp(tests.log_posterior), tests.losses
     bound = float((np.abs(neighbours - own[:, None]).sum(axis=(1, 2)) / 2 * losses.max(1)).sum())
     if bound < _NEGLIGIBLE:
         return np.zeros(k), bound

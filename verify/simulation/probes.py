@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from verify.base import Floats, Ints
+from verify.base import Floats, Ints, log_of
 from verify.exact import limit_vote, mixed_vote
 from verify.neighbours.search import DISTANCES
 from verify.neighbours.votes import COIN_SIDES
@@ -90,8 +90,7 @@ def _plain_averages(trial: Trial) -> Floats:
     first = np.vstack([trial.kept, dist.posterior(more)])
     rest = (dist.posterior(trial.sample.x[start : start + step]) for start in range(step, n, step))
     bayes_risk = sum((1 - mixed_vote.best_share(p)).sum() for p in chain([first], rest))
-    with np.errstate(divide="ignore"):
-        logs = np.log(first[: int(5e6 / limit_vote.nanoseconds(FIXED_KS, dist.n_classes)) + 1])
+    logs = log_of(first[: int(5e6 / limit_vote.nanoseconds(FIXED_KS, dist.n_classes)) + 1])
     gaps, points = np.exp(limit_vote.log_gaps(logs, FIXED_KS)).mean(axis=0), n + len(more)
     return np.array([[bayes_risk / points, *gaps], [points, *[len(logs)] * len(gaps)]])
 

@@ -17,7 +17,6 @@ from verify.exact.choice import Chooser
 from verify.exact.nodes import Nodes, Quadrature
 from verify.rules import Learner, NotFitted, Sample
 from verify.simulation.measurements import Cell
-from verify.simulation.pairing import weighted_regret
 
 Progress = Callable[[float], None]  # is told what share of the work has just been done
 Mapper = Callable[..., Iterator[Any]]  # `map`, or a pool's
@@ -106,7 +105,7 @@ class Draws:
             (tests,) = self.chooser.choose(1, self.test_points, rng)
         else:
             tests = self.quadrature.draw(self.test_points, rng)
-        losses = weighted_regret(tests)
+        losses = tests.losses
         x.flags.writeable = tests.x.flags.writeable = False  # or one rule could spoil the next
         for n in self.sizes:
             sample = Sample(x[:n], labels[:n], dist.n_classes, tests.x, int(rng.integers(2**63)))

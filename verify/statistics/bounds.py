@@ -15,13 +15,8 @@ LEVEL = 0.01  # of supporting a false finite form
 FALSE_ALARMS = 1e-6  # of any contradiction in one check of a correct rule
 
 
-def share_bounds(events: NDArray[np.bool_], level: float = LEVEL) -> tuple[float, float]:
+def share_bounds(count: int, trials: int, level: float = LEVEL) -> tuple[float, float]:
     """Clopper and Pearson's lower and upper bound on an event's chance, each wrong at `level`."""
-    return share_bounds_of(int(events.sum()), events.size, level)
-
-
-def share_bounds_of(count: int, trials: int, level: float = LEVEL) -> tuple[float, float]:
-    """The same from a count of events."""
     low, high = proportion_confint(count, trials, 2 * level, method="beta")
     return float(low), float(high)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from verify.base import Floats
+from verify.base import Floats, log_of
 from verify.compiled import kernel
 from verify.statistics.estimate import Estimate, half_width
 
@@ -71,8 +71,7 @@ class Curve:
         return np.where(self.effective >= _ENOUGH, self._log(high), crude)
 
     def _log(self, values: Floats) -> Floats:
-        with np.errstate(divide="ignore"):
-            return np.asarray(np.log(values.clip(0)) + self.log_unit)
+        return log_of(values.clip(0)) + self.log_unit
 
 
 @kernel

@@ -4,7 +4,7 @@ import math
 
 from msgspec import Struct, field
 
-from verify.statistics.bounds import share_bounds_of
+from verify.statistics.bounds import share_bounds
 from verify.statistics.estimate import ERROR_BAR_LEVEL, student
 from verify.study.fingerprints import digest
 from verify.study.history import EXCESS_ON_EVERY_LADDER, estimates
@@ -82,7 +82,7 @@ class Ledger(Struct):
             tried=tried,
             observed=len(self.observed - self.contradicted),
             contradicted=contradicted,
-            share_at_most=share_bounds_of(contradicted, tried)[1] if tried else None,
+            share_at_most=share_bounds(contradicted, tried)[1] if tried else None,
             laws={name: self._record(found, name) for name, law in found.laws.items() if law.named},
         )
 

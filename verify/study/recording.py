@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from msgspec.structs import asdict
 
 from verify.distributions.loading import split_target
-from verify.statistics.bounds import share_bounds_of
+from verify.statistics.bounds import share_bounds
 from verify.statistics.verdicts import OUTCOMES
 from verify.study import fingerprints, history
 from verify.study.agenda import Agenda
@@ -127,7 +127,7 @@ def shortfalls(found: Findings) -> list[str]:
     supported, said = drawn.count("supported"), []
     if found.distributions and not any(law.outcome == "supported" for law in laws):
         said.append("On no law is every claim supported.")
-    if drawn and share_bounds_of(supported, len(drawn))[1] < wanted:
+    if drawn and share_bounds(supported, len(drawn))[1] < wanted:
         said.append(
             f"Only {supported:,} of the {len(drawn):,} generated laws are supported, which is "
             f"significantly fewer than the {100 * wanted:g}% that the study asks for."

@@ -131,7 +131,7 @@ def _cluster(address: str) -> Iterator[tuple[Executor, Watch]]:
                     warnings.warn(said, stacklevel=1)
                     client.wait_for_workers(1, timeout=_PATIENCE)
             except (OSError, RuntimeError) as error:
-                raise CancelledError(f"no worker is left: {error}") from error
+                raise CancelledError(f"no worker can be reached: {error}") from error
 
         try:
             yield client.get_executor(pure=False), watch

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from verify.base import Floats, Rng
+from verify.base import Floats, Rng, log_of
 from verify.distributions.families.parts import (
     Posterior,
     diameter,
@@ -104,8 +104,3 @@ def _faded(
         return log_of((1 - weight) * np.exp(base.logs(x).T) + weight * np.where(t > 0, *ends)).T
 
     return Posterior(logs, base.lipschitz + 1 / width)
-
-
-def log_of(probabilities: Floats) -> Floats:
-    with np.errstate(divide="ignore"):
-        return np.log(probabilities)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import special, stats
 
-from verify.base import Floats, InputError, one_of, whole_number
+from verify.base import Floats, InputError, log_of, one_of, whole_number
 from verify.distributions.adapters import as_density
 from verify.distributions.blocks import affine, mixture
 from verify.distributions.densities import Density, Laplace, Spherical
@@ -19,7 +19,7 @@ from verify.distributions.families.parts import (
     rotation,
     shares,
 )
-from verify.distributions.families.posteriors import linear, log_of
+from verify.distributions.families.posteriors import linear
 from verify.distributions.families.recipe import DIMENSIONS, Recipe
 
 VIOLATIONS = {

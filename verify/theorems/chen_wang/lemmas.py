@@ -104,7 +104,8 @@ def _crossings_vanish(differs: dict[int, NDArray[np.bool_]]) -> Verdict:
     mu has 99 jumps, so continuity cannot do the lemma's work.
     """
     shares = (f"{found.mean():.2g} at n = {show_size(n)}" for n, found in differs.items())
-    shown = share_bounds(differs[max(differs)])[1] < 0.01
+    last = differs[max(differs)]
+    shown = share_bounds(int(last.sum()), last.size)[1] < 0.01
     return Verdict(outcome_of(shown), "they differ by " + ", ".join(shares))
 
 

@@ -128,7 +128,8 @@ def _k_grows(found: Measured, below: Cell, top: Cell) -> TierVerdict:
 def _rises(below: Cell, top: Cell) -> bool:
     if not (_has_k(below) and _has_k(top)):
         return False
-    return share_bounds((top["k"] > below["k"]) & (below["k"] > 0), _LEVEL)[0] > 0.5
+    rose = (top["k"] > below["k"]) & (below["k"] > 0)
+    return share_bounds(int(rose.sum()), rose.size, _LEVEL)[0] > 0.5
 
 
 def _has_k(cell: Cell) -> bool:

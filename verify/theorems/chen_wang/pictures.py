@@ -105,9 +105,7 @@ def _boundaries(dist: Distribution, rng: Rng) -> Boundaries:
     axes = [a + (b - a) * (np.arange(m) + 0.5) / m for (a, b), m in zip(box, cells, strict=True)]
     grid = np.column_stack([axis.ravel() for axis in np.meshgrid(*axes)])
     k_star = adaptive_k(x, y, rng=rng)
-    votes = np.empty((len(grid), k_star), np.intp)
-    for rows, near in Index(x, rng=rng).blocks(k_star, grid):
-        votes[rows] = y[near]
+    votes = y[Index(x, rng=rng).neighbours(k_star, grid)]
     ballots = votes[..., None] == np.arange(dist.n_classes)
     log_f, bayes = dist.joint(grid)
     scores = {"bayes": bayes, "nearest": ballots[:, 0], "adaptive": ballots.sum(axis=1)}

@@ -90,7 +90,7 @@ def regret_constants(law: Distribution, seed: int = 0, precision: float = 0.005)
 def _measured(lines: Lines, size: int, spread: Floats, rng: Rng) -> RegretConstants:
     law, parts = lines.quadrature.dist, []
     for replicate in range(_REPLICATES):
-        nodes, _, _, change = lines.draw(1, size, _TOLERANCE, rng, least=_TOLERANCE / 1000)
+        nodes, _, _, change = lines.draw(1, size, _TOLERANCE, rng, least_crossing=_TOLERANCE / 1000)
         if (change > 1000 * _TOLERANCE).any():
             return RegretConstants(
                 _UNDEFINED, _UNDEFINED, "The posterior jumps across the boundary."
