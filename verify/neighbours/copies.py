@@ -23,7 +23,7 @@ def merge(points: Floats) -> tuple[Ints, Ints, Ints]:
         return rows, np.arange(len(rows) + 1, dtype=np.int32), rows
     firsts, numbers = _distinct(points, 1)
     order = arrange(points.take(firsts, axis=0))
-    return firsts[order], *_side_by_side(numbers, order)
+    return firsts[order].astype(np.int32), *_side_by_side(numbers, order)
 
 
 @kernel

@@ -50,10 +50,11 @@ class Index:
             self._p = 1.0
         self._seed = rng.integers(2**64, dtype=np.uint64) if rng else _FIXED_SEED
         # A power of two changes no digit, and leaves squares room on both sides.
-        self._shift = 400 - math.frexp(max(points.max(), -points.min()))[1]
+        shift = 400 - math.frexp(max(points.max(), -points.min()))[1]
+        self._scales = 2.0 ** (shift // 2), 2.0 ** (shift - shift // 2)
         points = np.require(points, np.float64, ["C", "W"])
         distinct, self._starts, self._rows = copies.merge(points)
-        self._tree, count = tree.build(points, distinct, self._scale), len(distinct)
+        self._tree, count = tree.build(points, distinct, self._scales), len(distinct)
         screened = self._p == 2 and points.shape[1] >= _SCREEN_FROM
         self._screen = Screen(self._tree.points(0, count)) if screened else None
         lined = points.shape[1] == 1 and count == len(points)
@@ -66,8 +67,10 @@ class Index:
         rows = self._rows
         if queries is not None:
             rows = tree.arrange(queries := np.require(queries, np.float64, ["C", "W"]))
+            with np.errstate(over="ignore"):
+                queries = queries.take(rows, axis=0) * self._scales[0] * self._scales[1]
             # Beyond this a query is equally far from every point, to the last digit.
-            queries = self._scale(queries.take(rows, axis=0)).clip(-(2.0**490), 2.0**490)
+            queries = queries.clip(-(2.0**490), 2.0**490)
         size = max(16, min(256 if self._screen else 2048, 2**16 // k // LANES * LANES))
         offsets = np.zeros(len(self._rows), np.intp)
         for start in range(0, len(rows), size):
@@ -106,10 +109,3 @@ class Index:
             *known, first, block, radii, nearby, floors, self._seed, offsets, out, room
         ):
             room *= 8
-
-    def _scale(self, points: Floats) -> Floats:
-        """In place, and in two steps, as the factor itself may overflow."""
-        with np.errstate(over="ignore"):
-            points *= 2.0 ** (self._shift // 2)
-            points *= 2.0 ** (self._shift - self._shift // 2)
-        return points

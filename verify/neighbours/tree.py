@@ -1,7 +1,5 @@
 """A kd-tree in which every node has LANES children, so that one vector step tests them all."""
 
-import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +10,8 @@ from verify.neighbours.chance import draw_below
 from verify.neighbours.lanes import LANES, bits, first_bit, keep_rolled, load
 
 ROWS = 2**27  # more than a search may have, so that a row fits in the low bits of a key
-_AT_ONCE = 1024  # leaves
+
+Scales = tuple[float, float]  # two factors, since their product may overflow
 
 
 class Tree(NamedTuple):
@@ -40,47 +39,49 @@ def arrange(points: Floats) -> Ints:
     return rows
 
 
-def build(points: Floats, arranged: Ints, scale: Callable[[Floats], Floats]) -> Tree:
+def build(points: Floats, arranged: Ints, scales: Scales) -> Tree:
     """The tree of these rows, once scaled. It holds the only whole copy of them that is made."""
-    n, d = len(arranged), points.shape[1]
-    sizes = [-(-n // LANES)]  # of each level, from the leaves up
+    d, sizes = points.shape[1], [-(-len(arranged) // LANES)]  # of each level, from the leaves up
     while len(sizes) < 2 or sizes[-1] > 1:
         sizes.append(-(-sizes[-1] // LANES))
-    leaves, boxes = _aligned(sizes[0], d, LANES), _aligned(2, sum(sizes[1:]), d, LANES)
-    low, high = np.empty((2, sizes[0], d))
-    for first in range(0, sizes[0], _AT_ONCE):
-        part, rows = slice(first, first + _AT_ONCE), arranged[first * LANES :][: _AT_ONCE * LANES]
-        low[part], high[part] = _group(scale(points.take(rows, axis=0)), leaves[part])
-    first_child, stop = np.empty(boxes.shape[1], np.intp), boxes.shape[1]
-    for size in sizes[1:]:
-        level = slice(stop - size, stop)
-        low, high = _group(low, boxes[0, level])[0], _group(high, boxes[1, level])[1]
-        first_child[level], stop = stop + LANES * np.arange(size), stop - size
-    return Tree(leaves, boxes[0], boxes[1], first_child)
-
-
-def _aligned(*shape: int) -> Floats:
-    """An empty array that starts on a cache line, so that no vector straddles two."""
-    raw = np.empty(math.prod(shape) + 8)
-    return raw[-raw.ctypes.data % 64 // 8 :][: len(raw) - 8].reshape(shape)
+    boxes = sum(sizes[1:])
+    room = np.empty((sizes[0] + 2 * boxes) * d * LANES + 8)  # NumPy asks for large pages
+    return Tree(*_fill(points, arranged, scales, boxes, room))
 
 
 @kernel
-def _group(rows: Floats, columns: Floats) -> tuple[Floats, Floats]:
-    """Write each LANES rows as columns, and return their least and greatest coordinates."""
-    (n, d), groups = rows.shape, len(columns)
-    low, high = np.empty((groups, d)), np.empty((groups, d))
-    for group in range(groups):
+def _fill(
+    points: Floats, arranged: Ints, scales: Scales, boxes: int, room: Floats
+) -> tuple[Floats, Floats, Floats, Ints]:
+    n, d = len(arranged), points.shape[1]
+    start = -np.intp(room.ctypes.data) % 64 // 8  # a cache line, so that no vector straddles two
+    rows = room[start : start + len(room) - 8].reshape((-1, d, LANES))
+    lows, highs, leaves = rows[:boxes], rows[boxes : 2 * boxes], rows[2 * boxes :]
+    leaves[-1], rows[: 2 * boxes] = np.inf, np.inf
+    for leaf in range(len(leaves)):
+        held = arranged[leaf * LANES : (leaf + 1) * LANES]
         for axis in range(d):
-            least, greatest = np.inf, -np.inf
-            for lane in range(LANES):
-                value = np.inf
-                if group * LANES + lane < n:
-                    value = rows[group * LANES + lane, axis]
-                    least, greatest = min(least, value), max(greatest, value)
-                columns[group, axis, lane] = value
-            low[group, axis], high[group, axis] = least, greatest
-    return low, high
+            for lane in range(len(held)):
+                keep_rolled()
+                leaves[leaf, axis, lane] = (
+                    points[np.uintp(held[lane]), axis] * scales[0] * scales[1]
+                )
+    # Level by level from the leaves up, each child gives its parent its corners.
+    first_child, below, low, high = np.empty(boxes, np.intp), boxes, leaves, leaves
+    while below:
+        above = below + -len(low) // LANES
+        for child in range(len(low)):
+            parent, lane = above + child // LANES, child % LANES
+            first_child[parent], filled = below + child - lane, min(LANES, n - child * LANES)
+            for axis in range(d):
+                least, greatest = np.inf, -np.inf
+                for i in range(filled):
+                    keep_rolled()
+                    least = min(least, low[child, axis, i])
+                    greatest = max(greatest, high[child, axis, i])
+                lows[parent, axis, lane], highs[parent, axis, lane] = least, greatest
+        n, below, low, high = len(low), above, lows[above:below], highs[above:below]
+    return leaves, lows, highs, first_child
 
 
 @kernel

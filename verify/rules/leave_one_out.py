@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,9 +18,9 @@ from verify.rules.paper import largest_minimiser
 
 @dataclass(frozen=True)
 class ErrorCurve:
-    """L_n(1..K) as exact fractions: Python ints over one denominator."""
+    """L_n(1..K) as exact fractions over one denominator, in Python ints if they are large."""
 
-    numerators: NDArray[np.object_]
+    numerators: NDArray[Any]
     denominator: int
 
     @property
@@ -97,10 +98,10 @@ def leave_one_out(
         # A coin of 0 wins every toss; the win is shared among the leaders below.
         coins = votes.draw_coins(rng, len(rows)) if rng else np.zeros(len(rows), np.uint16)
         votes.count_wins(rows, neighbours, labels, coins, scratch, wins)
-    seen = np.flatnonzero(wins.any(axis=1))
-    sharers = [1 if rng else int(t) + 1 for t in seen]
+    sharers = [t if seen and not rng else 1 for t, seen in enumerate(wins.any(axis=1).tolist(), 1)]
     unit = math.lcm(*sharers)
-    right = np.array([unit // t for t in sharers], object) @ wins[seen].astype(object)
+    kind = np.int64 if len(labels) * unit < 2**53 else object
+    right = np.array([unit // t for t in sharers], kind) @ wins.astype(kind, copy=False)
     return ErrorCurve(len(labels) * unit - right, len(labels) * unit)
 
 
