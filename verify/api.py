@@ -19,7 +19,7 @@ from verify.serial import plain
 from verify.simulation.best import Best, best_fixed_k
 from verify.simulation.finite import Risks
 from verify.simulation.plans import sample_size, show_size, size_at
-from verify.simulation.whole_samples import Progress, threads_for
+from verify.simulation.whole_samples import Progress, own_threads
 from verify.theorems.chen_wang import cap_comparison, needed
 from verify.theorems.chen_wang.judgement import Judgement
 from verify.theorems.chen_wang.judging import judge
@@ -252,7 +252,7 @@ def data_needed(
     exact = ExactTier(require_distribution(dist), seed, LARGEST_K)
     risks = Risks(exact, distance, _PATIENCE[one_of("effort", effort, _PATIENCE)])
     excess = needed.Excess(risks, None if cap == "best" else rule)
-    with threads_for(1, 1):
+    with own_threads(1):
         return needed.data_needed(excess, (), exact.risk(), tolerance, absolute)
 
 

@@ -5,7 +5,7 @@ import hashlib
 import math
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Rng = np.random.Generator
+Mapper = Callable[..., Iterator[Any]]  # `map`, or a pool's
 
 _SIGNS = (("±", "+/-"), ("─", "-"), ("…", "..."))
 

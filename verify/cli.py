@@ -1,5 +1,6 @@
 """The `knn-verify` command. Its imports are lazy, so that --help is instant."""
 
+import gc
 import json
 import shlex
 import sys
@@ -348,6 +349,7 @@ def new(name: Annotated[str, Argument(help="The law's name; NAME.py is written."
 def working(title: str) -> Iterator[Callable[[float], None]]:
     """Show progress on a terminal, and keep what users' code prints out of the result."""
     with progress.bar(title) as advance, redirect_stdout(sys.stderr):
+        gc.freeze()  # the libraries have loaded, and looking through them at exit takes 0.4 s
         yield advance
 
 

@@ -13,6 +13,7 @@ from verify import Cap, Distribution, InputError, catalogue, check, compare_caps
 from verify.base import stream
 from verify.exact.limits import ExactTier
 from verify.serial import plain
+from verify.simulation import whole_samples
 from verify.simulation.plans import plan_for
 from verify.theorems.chen_wang import cap_comparison
 from verify.theorems.chen_wang.exact_checks import CHECKS
@@ -200,6 +201,14 @@ def test_the_seed_alone_decides_the_result():
     )
     assert one == same == pickle.loads(pickle.dumps(one))
     assert one.ladder != other.ladder
+
+
+def test_threads_may_share_out_one_large_sample(monkeypatch):
+    monkeypatch.setattr(whole_samples, "_MOST_KEPT", 4000)  # so that labels come in blocks
+    apart = judge(LECTURE, up_to=10_000)
+    monkeypatch.setattr(whole_samples, "_MOST_POINTS", 10_000)
+    assert judge(LECTURE, up_to=10_000, threads=3) == apart
+    assert all(exact.passed for exact in apart.exact_checks.values())
 
 
 def test_seed_keys_that_pad_alike_are_different_streams():

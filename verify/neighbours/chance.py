@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verify.base import Floats, Ints
-from verify.compiled import inlined, kernel
+from verify.compiled import inlined, kernel, read_only
 
 
 def row_keys(rows: NDArray[Any], seed: np.uint64) -> Ints:
     """A seed for each row that depends on its values alone, and so not on its batch."""
-    return _row_keys(np.require(rows, np.float64, ["C", "W"]), seed)
+    return _row_keys(read_only(rows), seed)
 
 
 @kernel

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from verify.base import Floats, Ints
-from verify.compiled import inlined, kernel
+from verify.compiled import inlined, kernel, read_only
 from verify.neighbours.chance import draw_below, point_key
 from verify.neighbours.lanes import LANES, keep_rolled, numbered, store
 from verify.neighbours.tree import arrange
@@ -22,7 +22,7 @@ def merge(points: Floats) -> tuple[Ints, Ints, Ints]:
         rows = arrange(points).astype(np.int32)
         return rows, np.arange(len(rows) + 1, dtype=np.int32), rows
     firsts, numbers = _distinct(points, 1)
-    order = arrange(points.take(firsts, axis=0))
+    order = arrange(read_only(points.take(firsts, axis=0)))
     return firsts[order].astype(np.int32), *_side_by_side(numbers, order)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from verify.base import Floats, InputError, Ints, Rng, one_of, whole_number
+from verify.compiled import read_only
 from verify.neighbours import copies, leafwise, query, tree
 from verify.neighbours.lanes import LANES
 from verify.neighbours.line import Line
@@ -52,7 +53,7 @@ class Index:
         # A power of two changes no digit, and leaves squares room on both sides.
         shift = 400 - math.frexp(max(points.max(), -points.min()))[1]
         self._scales = 2.0 ** (shift // 2), 2.0 ** (shift - shift // 2)
-        points = np.require(points, np.float64, ["C", "W"])
+        points = read_only(points)
         distinct, self._starts, self._rows = copies.merge(points)
         self._tree, count = tree.build(points, distinct, self._scales), len(distinct)
         screened = self._p == 2 and points.shape[1] >= _SCREEN_FROM
@@ -66,7 +67,7 @@ class Index:
         k = whole_number("k", k, 1, len(self._rows) - own)
         rows = self._rows
         if queries is not None:
-            rows = tree.arrange(queries := np.require(queries, np.float64, ["C", "W"]))
+            rows = tree.arrange(queries := read_only(queries))
             with np.errstate(over="ignore"):
                 queries = queries.take(rows, axis=0) * self._scales[0] * self._scales[1]
             # Beyond this a query is equally far from every point, to the last digit.

@@ -55,9 +55,10 @@ def count_errors(rows: Ints, neighbours: Ints, labels: Ints, classes: int, coins
     neighbours, labels = _for_lanes(neighbours, labels, classes)
     _expect_shape("rows", rows, (len(neighbours),))
     _expect_shape("coins", coins, (len(neighbours), labels.shape[1]))
-    rows, coins = np.ascontiguousarray(rows, np.intp), np.ascontiguousarray(coins, np.uint16)
+    # Taken first, the rows' own labels bring most of their neighbours' into the cache.
+    owns, coins = labels.take(rows, axis=0), np.ascontiguousarray(coins, np.uint16)
     right = _lane_totals(neighbours, labels, np.uint32)
-    _count_right(rows, neighbours, labels, coins, np.empty((classes, LANES), np.uint16), right)
+    _count_right(owns, neighbours, labels, coins, np.empty((classes, LANES), np.uint16), right)
     return len(rows) - _by_labelling(right, labels).astype(np.int64)
 
 
@@ -186,13 +187,13 @@ def _look_up(losses: Floats, label: Any) -> Any:
 
 @kernel
 def _count_right(
-    rows: Ints, neighbours: Ints, labels: Ints, coins: Ints, votes: Ints, right: Ints
+    owns: Ints, neighbours: Ints, labels: Ints, coins: Ints, votes: Ints, right: Ints
 ) -> None:
     spare = np.zeros(LANES, np.uint16)
     k_max = neighbours.shape[1]
-    for i in range(len(rows)):
+    for i in range(len(owns)):
         for group in range(len(right)):
-            own, coin = _columns(labels, rows[i], group, spare), _columns(coins, i, group, spare)
+            own, coin = _columns(owns, i, group, spare), _columns(coins, i, group, spare)
             _clear(votes)
             most = own_votes = toss = lanes(0, np.uint16)  # toss is coin * leaders, saturated
             for k in range(k_max):

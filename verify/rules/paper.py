@@ -76,11 +76,11 @@ class Rule(ChoiceOfK):
         """n L_n(k), equation (8), as (labellings, k). Rules that differ in the cap share it."""
         k, labels = self.largest_k(sample.n), sample.labels
 
+        def of_block(block: tuple[Ints, Ints]) -> Ints:
+            return self.count_errors(*block, labels, sample.classes, sample.coins(block[0]))
+
         def count() -> Any:
-            return sum(
-                self.count_errors(rows, near, labels, sample.classes, sample.coins(rows))
-                for rows, near in sample.left_out(k, self.distance)
-            )
+            return sum(sample.mapper(of_block, sample.left_out(k, self.distance)))
 
         counter = None if type(self).count_errors is Rule.count_errors else id(self)
         errors: Ints = sample.shared(("errors", self.distance, counter), k, count)

@@ -17,7 +17,7 @@ from verify.simulation.blind_spots import log_unpolled_mass
 from verify.simulation.fixed_k import LONGEST_PAIRED, SMALL, on_whole_samples
 from verify.simulation.neighbourhoods import coincide
 from verify.simulation.plans import LARGEST_DIRECT, sample_size, show_size
-from verify.simulation.whole_samples import threads_for
+from verify.simulation.whole_samples import own_threads
 from verify.statistics.estimate import Estimate
 
 MOST_KS = 1000
@@ -42,7 +42,7 @@ class Risks:
         best: list[Estimate] = []
         for name in tiers:
             to_beat = max((e.error for e in best), default=math.inf)
-            with threads_for(1, 1):
+            with own_threads(1):
                 found = self._by(name, n, ks, allowed, len(tiers) > 1, to_beat)
             best = min(filter(None, (best, found)), key=lambda one: shortfall(one, allowed))
             if shortfall(best, allowed) <= 1:

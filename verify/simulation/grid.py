@@ -16,7 +16,7 @@ from verify.rules import Learner, Weighting
 from verify.simulation.blind_spots import rare_sample_risk
 from verify.simulation.measurements import Cell
 from verify.simulation.plans import LARGEST_DIRECT, sample_size
-from verify.simulation.whole_samples import Draws, Progress, score, threads_for
+from verify.simulation.whole_samples import Draws, Progress, own_threads, score
 from verify.statistics.estimate import Estimate, undrawn_chance
 
 _FIRST_SETS, _FEWEST_SETS, _MOST_SETS = 32, 4, 100_000
@@ -121,11 +121,11 @@ def measure_rules(
 
     cells: dict[str, Cell] = {}
     done, wanted, shown = 0, _FIRST_SETS, 0.0
-    with threads_for(n, threads) as pool:
+    with own_threads(threads) as pool:
         side_by_side = n >= _THREADS_FROM and all(rule.thread_safe for rule in rules.values())
-        mapper = pool.map if side_by_side else map
+        used = pool if side_by_side else None
         while done < wanted and not late(done):
-            more = draws.measure(rules, score, range(done, wanted), mapper, stop=late)
+            more = draws.measure(rules, score, range(done, wanted), used, stop=late)
             cells = {name: cells[name] + new if cells else new for name, (new,) in more.items()}
             done = max(cell.point_sets for cell in cells.values())
             needed = max((sets_needed(c) for c in cells.values() if not c.not_fitted), default=0)

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from verify.base import Floats, Ints, Rng
+from verify.base import Floats, Ints, Mapper, Rng
 from verify.distributions.densities import log_sum
 from verify.distributions.labels import draw
 from verify.exact.limit_vote import log_rough_gap
@@ -23,7 +23,6 @@ from verify.neighbours.votes import draw_coins, vote_losses
 from verify.rules.paper import Rule
 from verify.simulation import close_votes, neighbourhoods, probes
 from verify.simulation.far import MOST_UNFINISHED
-from verify.simulation.whole_samples import Mapper
 from verify.statistics.weighted_sums import Curve, Sums
 
 BATCHES = 16

@@ -1,16 +1,16 @@
 """The direct tier: draw whole samples, and let every rule meet the same ones."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
-from verify.base import Floats, InputError, Ints, stream
+from verify.base import Floats, InputError, Ints, Mapper, Rng, stream
 from verify.distributions.distribution import Distribution
 from verify.distributions.user_code import blame
 from verify.exact.choice import Chooser
@@ -19,10 +19,10 @@ from verify.rules import Learner, NotFitted, Sample
 from verify.simulation.measurements import Cell
 
 Progress = Callable[[float], None]  # is told what share of the work has just been done
-Mapper = Callable[..., Iterator[Any]]  # `map`, or a pool's
 Quantities = Mapping[str, ArrayLike]
 
 _MOST_KEPT = 2**21  # numbers in a table of posteriors
+_MOST_POINTS = 4_000_000  # in the point sets that are in hand at once, at about 150 bytes each
 _LIBRARIES = ThreadpoolController()
 
 
@@ -63,17 +63,17 @@ class Draws:
         rules: Mapping[str, AnyRule],
         read: Callable[[AnyRule, Trial], Quantities],
         point_sets: range,
-        mapper: Mapper = map,
+        pool: Executor | None = None,
         progress: Progress = lambda share: None,
         stop: Callable[[int], bool] = lambda sets_done: False,
     ) -> dict[str, list[Cell]]:
         """What `read` finds of each rule, at each size."""
-        dist, found = self.quadrature.dist, []
+        dist, found, (across, within) = self.quadrature.dist, [], self._mappers(pool)
         orders = {n: sorted(rules, key=lambda r: -self.reach(r, rules[r], n)) for n in self.sizes}
 
         def one_set(number: int) -> dict[tuple[str, int], Quantities]:
             readings = {}
-            for trial in self._trials(number):
+            for trial in self._trials(number, within):
                 n = trial.sample.n
                 for name in (name for name in orders[n] if (name, n) not in self._refused):
                     with self._noting_refusal(name, n):
@@ -81,7 +81,7 @@ class Draws:
                 progress(n / sum(self.sizes) / len(point_sets))
             return readings
 
-        for readings in mapper(one_set, point_sets):
+        for readings in across(one_set, point_sets):
             found.append(readings)
             if stop(point_sets.start + len(found)):
                 break
@@ -94,13 +94,25 @@ class Draws:
 
         return {name: [cell(name, n) for n in self.sizes] for name in rules}
 
-    def _trials(self, number: int) -> Iterator[Trial]:
+    def _mappers(self, pool: Executor | None) -> tuple[Mapper, Mapper]:
+        """Threads take a point set each, or if only one fits, a block of its rows each."""
+        at_once = _MOST_POINTS // self.sizes[-1]
+        if pool and at_once > 1:
+            return partial(pool.map, buffersize=at_once - 1), map
+        return map, partial(pool.map, buffersize=16) if pool else map
+
+    def _trials(self, number: int, mapper: Mapper) -> Iterator[Trial]:
         dist, rng = self.quadrature.dist, stream(self.seed, "direct", self.sizes[-1], number)
         x = dist.marginal.sample(self.sizes[-1], rng)
         labels, step = np.empty((len(x), self.labellings), np.uint8), _MOST_KEPT // dist.n_classes
-        for start in reversed(range(0, len(x), step)):  # the first block is left in hand
+
+        def label(start: int, own: Rng) -> Floats | None:
             posterior = dist.posterior(x[start : start + step])
-            labels[start : start + step] = dist.draw_labels(posterior, self.labellings, rng)
+            labels[start : start + step] = dist.draw_labels(posterior, self.labellings, own)
+            return None if start else posterior
+
+        starts = range(0, len(x), step)
+        posterior, *_ = mapper(label, starts, rng.spawn(len(starts)))
         if self.chooser:
             (tests,) = self.chooser.choose(1, self.test_points, rng)
         else:
@@ -108,7 +120,8 @@ class Draws:
         losses = tests.losses
         x.flags.writeable = tests.x.flags.writeable = False  # or one rule could spoil the next
         for n in self.sizes:
-            sample = Sample(x[:n], labels[:n], dist.n_classes, tests.x, int(rng.integers(2**63)))
+            seed = int(rng.integers(2**63))
+            sample = Sample(x[:n], labels[:n], dist.n_classes, tests.x, seed, mapper)
             yield Trial(sample, dist, posterior[:n], tests, losses, number)
 
     def reach(self, name: str, rule: Learner, n: int) -> int:
@@ -142,10 +155,9 @@ def score(rule: Learner, trial: Trial) -> Quantities:
 
 
 @contextmanager
-def threads_for(largest_n: int, threads: int) -> Iterator[ThreadPoolExecutor]:
+def own_threads(threads: int) -> Iterator[ThreadPoolExecutor]:
     """Our own threads in place of BLAS's, which would only spin against them."""
-    # A point set takes about 150 bytes a point, so the largest go one at a time.
-    pool = ThreadPoolExecutor(max(1, min(threads, 4_000_000 // largest_n)))
+    pool = ThreadPoolExecutor(threads)
     with _LIBRARIES.limit(limits=1, user_api="blas"):
         try:
             yield pool

@@ -14,7 +14,7 @@ from verify.rules.caps import Cap, CapLike
 from verify.rules.paper import Rule
 from verify.simulation.curves import curves
 from verify.simulation.plans import Plan
-from verify.simulation.whole_samples import Draws, Progress, Quantities, Trial, threads_for
+from verify.simulation.whole_samples import Draws, Progress, Quantities, Trial, own_threads
 from verify.statistics.estimate import Estimate, power_law
 from verify.theorems.chen_wang.evidence import exact_limits
 from verify.theorems.chen_wang.ladder import Rung, direct_row
@@ -81,8 +81,8 @@ def compare_caps(
     rules = {f"{cap.name} ({place})": Rule(cap, distance) for place, cap in enumerate(chosen, 1)}
     exact, limits = exact_limits(dist, widest, plan, seed)
     draws = Draws(exact.quadrature, plan.direct, plan.labellings, plan.test_points, seed)
-    with threads_for(plan.direct[-1], threads) as pool:
-        ladders = draws.measure(rules, read, range(plan.point_sets), pool.map, progress)
+    with own_threads(threads) as pool:
+        ladders = draws.measure(rules, read, range(plan.point_sets), pool, progress)
     theory, results = _Theory.of(exact, distance), []
     for name, ladder in ladders.items():
         cap = rules[name].cap

@@ -2,6 +2,7 @@
 
 from collections import ChainMap
 from collections.abc import Mapping
+from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
@@ -18,7 +19,7 @@ from verify.simulation.far_probes import FarProbes, far_probes
 from verify.simulation.measurements import Cell
 from verify.simulation.plans import Plan
 from verify.simulation.probes import probed_curves
-from verify.simulation.whole_samples import Draws, Mapper, threads_for
+from verify.simulation.whole_samples import Draws, own_threads
 from verify.statistics.estimate import Estimate
 from verify.theorems.chen_wang import polling
 from verify.theorems.chen_wang.exact_checks import ExactCheck, exact_checks
@@ -70,14 +71,10 @@ def gather(experiment: Experiment) -> Evidence:
     conditions = audit(dist)
     jumps = conditions["lipschitz"].status == "violated" or "lipschitz" in dist.breaks
 
-    with threads_for(plan.direct[-1], experiment.threads) as pool:
+    with own_threads(experiment.threads) as pool:
         limits = _limits(exact, rule.cap, plan)
         coming = pool.map(lambda n: far_rung(experiment, exact, n, limits, jumps), plan.far)
-        ladder, rungs = climb(experiment, exact.quadrature, pool.map), tuple(coming)
-    evidence = Evidence(
-        rule, limits, ladder, rungs, conditions=conditions, jumps=jumps, exact=exact, plan=plan
-    )
-    with threads_for(1, experiment.threads) as pool:
+        ladder, rungs = climb(experiment, exact.quadrature, pool), tuple(coming)
         probes = pool.submit(probe, replace(experiment, plan=plan))
         deciding = polling.deciding_poll(experiment, exact, rungs, limits, jumps, pool.map)
         experiment.progress(0.2)
@@ -88,8 +85,10 @@ def gather(experiment: Experiment) -> Evidence:
             lambda n: polling.polled(experiment, exact, n, polling.FEW_MEMBERS, limits, jumps),
             [n for n in sizes if deciding and rule.largest_k(n) <= _LONGEST_COMPARED],
         )
-        other_polls = tuple(filter(None, others))
-        return replace(evidence, deciding=deciding, other_polls=other_polls, probes=probes.result())
+        polls = deciding, tuple(filter(None, others))
+        return Evidence(
+            rule, limits, ladder, rungs, *polls, probes.result(), conditions, jumps, exact, plan
+        )
 
 
 def probe(e: Experiment) -> FarProbes:
@@ -106,7 +105,9 @@ def far_rung(e: Experiment, exact: ExactTier, n: int, limits: Limits, jumps: boo
     return Bounds(rung, cap, e.dist.dim, replace(limits, drops=exact.drops(ks)), jumps)
 
 
-def climb(experiment: Experiment, quadrature: Quadrature, mapper: Mapper = map) -> list[Cell]:
+def climb(
+    experiment: Experiment, quadrature: Quadrature, pool: Executor | None = None
+) -> list[Cell]:
     """The rule's curves on whole samples, with all that the exact checks compare."""
     rule, plan, top = experiment.rule, experiment.plan, experiment.plan.direct[-1]
     if top * rule.largest_k(top) > _MOST_VOTES:
@@ -119,7 +120,7 @@ def climb(experiment: Experiment, quadrature: Quadrature, mapper: Mapper = map) 
         {"adaptive": rule},
         partial(probed_curves, top=top),
         range(plan.point_sets),
-        mapper,
+        pool,
         lambda share: experiment.progress(0.8 * share),
     )["adaptive"]
 

@@ -8,13 +8,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from verify.base import stream
+from verify.base import Mapper, stream
 from verify.distributions.densities import log_sum
 from verify.exact.limits import ExactTier, Limits
 from verify.rules.caps import Cap
 from verify.simulation.blind_spots import log_unpolled_mass
 from verify.simulation.poll import Poll, log_closeness, poll
-from verify.simulation.whole_samples import Mapper
 from verify.statistics.bounds import LEVEL
 from verify.statistics.estimate import log_or_minus_infinity
 from verify.theorems.chen_wang.implied import Bounds
