@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+from hypothesis import strategies as st
 from scipy import integrate, special, stats
 
 from verify import Distribution, Estimate, catalogue
+from verify.strategies import valid_law
 from verify.theorems.chen_wang import slow_laws
 from verify.theorems.chen_wang.pictures import pictures
 from verify.theorems.chen_wang.slow_laws import slowest_laws, slowness
@@ -70,5 +72,17 @@ def test_the_search_keeps_the_slowest_whatever_their_families(monkeypatch):
     monkeypatch.setattr(slow_laws, "slowness", by_family)
     monkeypatch.setattr(slow_laws, "judge", lambda *_, **__: None)
     found = [slow.share.value for slow in slowest_laws(30).slowest]
-    assert min(found) > 1
-    assert found[0] == max(tried.values())
+    by_kind = {name.rpartition("-")[0]: tried[name] for name in sorted(tried, key=tried.get)}
+    assert found == sorted(by_kind.values(), reverse=True)[:3]
+
+
+def test_the_search_keeps_one_variant_of_a_law(monkeypatch):
+    laws = [valid_law("linear", dim=d, variant=v) for d in (1, 2, 3, 4) for v in (1, 2)]
+
+    def by_place(law, k, seed):
+        return Estimate(1 + [one.name for one in laws].index(law.name), 0.0, "exact")
+
+    monkeypatch.setattr(slow_laws, "_laws", lambda: st.sampled_from(laws))
+    monkeypatch.setattr(slow_laws, "slowness", by_place)
+    monkeypatch.setattr(slow_laws, "judge", lambda *_, **__: None)
+    assert [slow.name for slow in slowest_laws(30).slowest] == [law.name for law in laws[:1:-2]]

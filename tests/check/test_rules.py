@@ -20,6 +20,7 @@ from sklearn.tree import ExtraTreeClassifier
 
 GAUSSIANS = catalogue["two-gaussians"]
 CURVED = Distribution.from_classes([[stats.norm()] * 2, [stats.norm(0, 3)] * 2])
+OFF_CENTRE = Distribution.from_classes([[stats.norm()] * 2, [stats.norm(2, 3)] * 2])
 
 
 def root_n(n):
@@ -34,7 +35,7 @@ def root_n(n):
         (GAUSSIANS, rules.knn(15), "standard", "contradicted"),
         (GAUSSIANS, root_n, "quick", "supported"),
         (GAUSSIANS, LogisticRegression(), "quick", "supported"),
-        (CURVED, LogisticRegression, "quick", "contradicted"),
+        (OFF_CENTRE, LogisticRegression, "quick", "contradicted"),
         (catalogue["fukunaga-i-i"], rules.knn(15), "quick", "inconclusive"),
         (catalogue["lecture"], KNeighborsClassifier(51), "quick", "inconclusive"),
     ],
@@ -45,6 +46,13 @@ def test_the_risk_must_come_within_the_tolerance(law, rule, effort, outcome):
     assert "The risk is within 1% of R* at the largest n" in str(result)
     assert not [word for word in ("C_n", "floor", "g(", "adaptive") if word in str(result)]
     assert not hasattr(rule, "classes_")
+
+
+def test_a_rule_that_never_settles_is_still_shown_to_be_far_off():
+    """Between classes with one centre, each sample gives another line and another risk."""
+    verdict = check(CURVED, LogisticRegression, effort="quick").verdicts["risk_converges"]
+    assert verdict.outcome != "supported"
+    assert "which is more than 1% of R*" in verdict.reason
 
 
 def test_the_tolerance_can_be_set():

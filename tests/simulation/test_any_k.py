@@ -148,7 +148,7 @@ def test_wide_balls_in_five_dimensions_own_up_to_their_error():
 def test_a_ball_of_the_wrong_mass_is_caught(monkeypatch):
     right = any_k._log_masses
     monkeypatch.setattr(any_k, "_log_masses", lambda *given: right(*given) + 0.3)
-    assert not covers("d = 2", 2, precision=0.1)
+    assert not covers("d = 2", 2, precision=0.05)  # the fault adds about 11%
 
 
 def test_lines_that_count_a_point_twice_are_caught(monkeypatch):

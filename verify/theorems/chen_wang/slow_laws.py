@@ -52,7 +52,10 @@ def slowest_laws(tries: int, seed: int = 0, effort: str = "standard") -> Search:
             hypothesis.target(_lower_end(share))
 
     climb()
-    laws = map(from_recipe, sorted(shares, key=lambda r: -_lower_end(shares[r]))[:_KEPT])
+    kinds: dict[str, Distribution] = {}  # variants of one law can be all but equal
+    for law in map(from_recipe, sorted(shares, key=lambda r: -_lower_end(shares[r]))):
+        kinds.setdefault(law.name.rpartition("-")[0], law)
+    laws = list(kinds.values())[:_KEPT]
     slowest = [Slow(shares[d.recipe], d.name, judge(d, seed=seed, effort=effort)) for d in laws]
     return Search(len(shares), POWER, k, slowest)
 
