@@ -5,6 +5,7 @@ import json
 import re
 import runpy
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ from typer.testing import CliRunner
 from tests.study.support import HEAD, stored_jobs, write_study
 from verify import InputError, rules, simulate
 from verify.cli import app
-from verify.study import spec
+from verify.study import references, spec
 
 RULE = """
 import numpy as np
@@ -86,3 +87,33 @@ def test_every_mistake_in_the_grid_is_listed(folder):
     study = write_study(folder, "lecture", more='rules = ["kn(9)", "gone.py"]\nprecision = 0')
     with pytest.raises(InputError, match=r"(?s)'knn'.*gone.py.*precision is 0.*needs sizes"):
         spec.read(study)
+
+
+@pytest.mark.parametrize(
+    ("first", "within", "file"),
+    [
+        ("lazy import far_settings", "k = far_settings.K", "far_settings.py"),
+        ("", "from far_settings import K as k", "far_settings.py"),
+        ("", "k = int(open('lib/k.txt').read().split()[-1])", "k.txt"),
+    ],
+    ids=["a lazy import", "an import in a function", "a data file"],
+)
+def test_a_file_that_a_rule_first_reads_as_it_runs_counts_too(nights, first, within, file):
+    nights.patch.syspath_prepend(Path("lib").absolute())
+    nights.patch.setattr(sys, "dont_write_bytecode", True)
+    Path("lib").mkdir()
+    Path("lib/far_tools.py").write_text(f"{first}\ndef k():\n    {within}\n    return k")
+    weights = RULE.replace("1 / np.arange(1, 21)", "np.ones(far_tools.k())")
+    Path("mine.py").write_text(f"import far_tools\n{weights}")
+
+    def night(k):
+        Path("lib", file).write_text(f"K = {k}")
+        nights.patch.setattr(references, "_read_late", {})  # as in a new process
+        grid = 'rules = ["mine.py", "knn(9)"]\nsizes = [20, 30]\nprecision = 0.5'
+        found = nights.run("lecture", more=grid).results
+        for name in ("far_tools", "far_settings"):
+            sys.modules.pop(name, None)
+        excess = [entry["excess"]["value"] for entry in found["comparison"]]
+        return found["run"]["reused"], excess[::2] == excess[1::2]
+
+    assert [night(1), night(1), night(9)] == [(0, False), (3, False), (1, True)]

@@ -14,7 +14,7 @@ from verify.serial import plain
 from verify.simulation.grid import Entry, Goal, measure_rules
 from verify.statistics.verdicts import Decision
 from verify.study import fingerprints
-from verify.study.references import ClaimRef, LawRef, RuleRef
+from verify.study.references import ClaimRef, LawRef, RuleRef, noting_reads
 from verify.theorems.chen_wang.cap_comparison import CapComparison, compare_caps
 from verify.theorems.chen_wang.faults import Planted, plant_faults
 from verify.theorems.chen_wang.judgement import Judgement
@@ -99,12 +99,17 @@ class Job:
         rules = (r.target if r.name == r.target else f"{r.name}={r.target}" for r in self.rules)
         return replay(self.kind, self.law.target, rules=rules, **plain(self.options))
 
-    def perform(self) -> Any:
+    def perform(self) -> tuple[Any, dict[str, str]]:
+        """The result, and the digests of the files that it read beyond those in its key."""
         if self.harness != fingerprints.harness():
             raise InputError(
                 f"The worker's harness is not the study's. It has {fingerprints.versions()}. "
                 "Install the same source and versions everywhere, and edit none during a run."
             )
+        with noting_reads(*filter(None, (self.law, *self.code))) as read:
+            return self._result(), read
+
+    def _result(self) -> Any:
         work, given = _KINDS[self.kind][0], plain(self.options)
         with ExitStack() as stack:
             rules = {rule.name: stack.enter_context(rule.opened()) for rule in self.rules}

@@ -88,11 +88,13 @@ def _used(code: CodeType, scope: dict[str, Any]) -> Iterator[Any]:
         elif step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
             if step.argval in _REACH_ANY_VARIABLE:
                 raise pickle.PicklingError
-            value, after = scope.get(step.argval), steps[place + 1 :]
+            value: Any = scope.get(step.argval)
+            after = steps[place + 1 :]
             while _is_users_module(value) and after[0].opname == "LOAD_ATTR":
                 value = getattr(value, after.pop(0).argval, None)
             looked_up = after[0].opname in _CONSTANTS and after[1].argrepr == "[]"
-            yield value.get(after[0].argval) if looked_up and type(value) is dict else value
+            is_table = type(value) in (dict, frozendict)
+            yield value.get(after[0].argval) if looked_up and is_table else value
 
 
 def _members(holder: Any) -> list[Any]:

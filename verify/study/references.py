@@ -1,28 +1,26 @@
 """References to laws and rules, from which any worker can rebuild them."""
 
-import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import chdir, contextmanager, suppress
+from contextlib import chdir, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
-from importlib.util import source_from_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from verify.base import InputError
 from verify.distributions.distribution import Distribution
 from verify.distributions.loading import load, split_target
-from verify.distributions.user_code import is_users
 from verify.distributions.validation import validate
 from verify.rules import Learner
 from verify.rules.by_name import load_rule
 from verify.strategies import resolve
 from verify.study.fingerprints import behaviour, digest
 from verify.study.makeup import makeup
+from verify.study.watching import watching
 from verify.theorems.conjecture import Conjecture, load_claims
 
 _LARGEST_SENT = 20 * 2**20  # bytes in one file; a worker must have a larger one already
+_read_late: dict[tuple[str, ...], dict[str, str]] = {}  # by the fingerprints of the code
 
 
 @dataclass(frozen=True)
@@ -34,8 +32,8 @@ class UserFiles:
     digests: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, opened: list[Any]) -> UserFiles:
-        contents = {path: path.read_bytes() for path in sorted(_users_files(opened))}
+    def of(cls, read: set[Path]) -> UserFiles:
+        contents = {path: path.read_bytes() for path in sorted(read)}
         sent = {path: data for path, data in contents.items() if len(data) <= _LARGEST_SENT}
         return cls(Path.cwd(), sent, tuple(sorted(map(digest, contents.values()))))
 
@@ -116,13 +114,13 @@ class ClaimRef:
 def inspect_file(target: str, cwd: Path) -> list[LawRef]:
     """The laws in FILE.py[:NAME]. This runs the user's code, so give it a process of its own."""
     with chdir(cwd):
-        with _watching() as to_load:
+        with watching() as to_load:
             laws = load(target)
-        behaviours, to_run = {}, dict[str, list[Any]]()
+        behaviours, to_run = {}, dict[str, set[Path]]()
         for name, dist in laws.items():
-            with _watching() as to_run[name]:
+            with watching() as to_run[name]:
                 behaviours[name] = _tried(dist)
-        files = UserFiles.of([*to_load, *(*read for read in to_run.values())])
+        files = UserFiles.of(to_load.union(*to_run.values()))
 
         def reference(name: str) -> LawRef:
             made_of, seen = makeup(laws[name]), behaviours[name]
@@ -150,7 +148,7 @@ def inspect_claims(target: str, cwd: Path) -> list[ClaimRef]:
 def _loaded[T](load: Callable[[str], T], target: str, cwd: Path) -> tuple[T, str, UserFiles]:
     with chdir(cwd):
         known = set(sys.modules)
-        with _watching() as read:
+        with watching() as read:
             found = load(target)
         files = UserFiles.of(read)
     loaded = sorted(module for module in set(sys.modules) - known if "." not in module)
@@ -159,20 +157,19 @@ def _loaded[T](load: Callable[[str], T], target: str, cwd: Path) -> tuple[T, str
 
 
 @contextmanager
-def _watching() -> Iterator[list[Any]]:
-    """Collect every file that Python opens to read, modules included."""
-    read: list[Any] = []
-    watching = True
+def noting_reads(*code: LawRef | RuleRef | ClaimRef) -> Iterator[dict[str, str]]:
+    """The digest of each file that this code opens only as it works, and not as it loads.
 
-    def note(event: str, arguments: tuple[Any, ...]) -> None:
-        if watching and event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR):
-            read.append(arguments[0])
-
-    sys.addaudithook(note)
-    try:
-        yield read
-    finally:
-        watching = False  # a hook cannot be removed
+    A process reads a module once, so what it read for earlier jobs of the same code counts too.
+    """
+    theirs = [part for part in code if part.fingerprint]
+    late = _read_late.setdefault(tuple(part.fingerprint for part in theirs), {})
+    with watching() if theirs else nullcontext(set[Path]()) as read:
+        yield late
+    loaded = {(p.name, digest(data)) for part in theirs for p, data in part.files.contents.items()}
+    for path in read:
+        if (path.name, found := digest(path.read_bytes())) not in loaded:
+            late.setdefault(str(path), found)
 
 
 def _tried(dist: Distribution) -> str:
@@ -180,15 +177,3 @@ def _tried(dist: Distribution) -> str:
     with suppress(Exception):
         return behaviour(dist)
     return ""
-
-
-def _users_files(opened: list[Any]) -> set[Path]:
-    names = {os.fsdecode(name) for name in opened if not isinstance(name, int)}
-    for name in list(names):
-        with suppress(ValueError):  # a module that was read from its bytecode
-            names.add(source_from_cache(name))
-    return {
-        path
-        for path in (Path(os.path.abspath(name)) for name in names)
-        if path.is_file() and path.parent.name != "__pycache__" and is_users(str(path))
-    }

@@ -71,8 +71,8 @@ def run(
             if isinstance(result, Failed):
                 work.failures[job.key], error = result, result.error
             else:
-                store.keep(job.key, job.identity, result)
-                work.results[job.key] = result
+                work.results[job.key], read = result
+                store.keep(job.key, job.identity, work.results[job.key], read)
             progress(Step(job, error, done, len(left), spent / cost))
     return work
 

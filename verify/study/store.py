@@ -3,7 +3,7 @@
 import gzip
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -40,17 +40,20 @@ class Store:
             yield
 
     def result[T](self, key: str, kind: type[T]) -> T | None:
-        """A job's result, or None if it is missing or damaged, and so must be computed."""
+        """A job's result, or None if it is missing, damaged or stale, and so must be computed."""
         try:
             record = _read(self.folder / "jobs" / f"{key}.json", _JOB_FORMAT, dict[str, Any])
             # Version 1 had no checksum.
             whole = record.pop("checksum", None) == _checksum(key, record) or record["version"] == 1
-            return typed(record["result"], kind) if whole else None
-        except FileNotFoundError, KeyError, ValueError:
+            read = record.get("read", {}).items() if whole else ()
+            fresh = all(digest(Path(file).read_bytes()) == was for file, was in read)
+            return typed(record["result"], kind) if whole and fresh else None
+        except OSError, KeyError, ValueError:
             return None
 
-    def keep(self, key: str, job: Any, result: Any) -> None:
-        record = {"format": _JOB_FORMAT, "version": 2, "job": job, "result": result}
+    def keep(self, key: str, job: Any, result: Any, read: Mapping[str, str] = frozendict()) -> None:
+        """`read` has the digest of each file that the result rests on, beyond those in the key."""
+        record = {"format": _JOB_FORMAT, "version": 2, "job": job, "result": result, "read": read}
         checksum = _checksum(key, parsed(as_json(record)))
         write(self.folder / "jobs" / f"{key}.json", as_json(record | {"checksum": checksum}))
 
