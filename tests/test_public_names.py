@@ -3,6 +3,8 @@
 import doctest
 import inspect
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -31,3 +33,8 @@ def test_the_docstring(name):
     example = doctest.DocTestParser().get_doctest(words, {"__name__": name}, name, None, None)
     failed, tried = doctest.DocTestRunner(verbose=False).run(example)
     assert (failed, tried > 1) == (0, True)
+
+
+def test_help_works_without_scikit_learn():
+    code = "import sys, verify; sys.modules['sklearn'] = None; help(verify)"
+    assert "bayes_risk(" in subprocess.check_output([sys.executable, "-c", code], text=True)

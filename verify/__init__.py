@@ -1,5 +1,7 @@
 """Test Chen and Wang's (1994) theorem on adaptive k-NN by experiment."""
 
+from importlib.util import find_spec as _find_spec
+
 # Each name loads on first use, so that --help and the pytest plugin are instant.
 lazy import verify.rules as rules
 lazy import verify.strategies as strategies
@@ -61,3 +63,8 @@ __all__ = [
     "try_claim",
     "validate",
 ]
+
+
+def __dir__() -> list[str]:
+    """`help` loads every name that is listed."""
+    return __all__ + ["AdaptiveKNNClassifier"] * bool(_find_spec("sklearn"))

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Rng = np.random.Generator
-Mapper = Callable[..., Iterator[Any]]  # `map`, or a pool's
+Mapper = Callable[..., Iterator[Any]]  # `in_turn`, or a pool's `map`
 
 _SIGNS = (("±", "+/-"), ("─", "-"), ("…", "..."))
 
@@ -60,6 +60,11 @@ def one_of(name: str, value: Any, allowed: Iterable[str]) -> str:
     nearest = difflib.get_close_matches(str(value).lower(), options, n=1)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     raise InputError(f"{name} is {value!r}.{hint} Use one of: {', '.join(options)}.")
+
+
+def in_turn[T, R](function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """As `map`, which would take a StopIteration in a user's code for the end of the items."""
+    return (function(item) for item in items)
 
 
 def log_of(values: Floats) -> Floats:

@@ -9,7 +9,17 @@ from scipy import special, stats
 
 from benchmarks.laws import SKEWED
 from properties.common import checked
-from verify import Cap, Distribution, InputError, catalogue, check, compare_caps, data_needed
+from verify import (
+    Cap,
+    Distribution,
+    InputError,
+    Rule,
+    catalogue,
+    check,
+    compare_caps,
+    data_needed,
+    simulate,
+)
 from verify.base import stream
 from verify.exact.limits import ExactTier
 from verify.serial import plain
@@ -209,6 +219,15 @@ def test_threads_may_share_out_one_large_sample(monkeypatch):
     monkeypatch.setattr(whole_samples, "_MOST_POINTS", 10_000)
     assert judge(LECTURE, up_to=10_000, threads=3) == apart
     assert all(exact.passed for exact in apart.exact_checks.values())
+
+
+def test_a_stop_iteration_in_a_rule_does_not_pass_for_the_end_of_the_sample():
+    class Stops(Rule):
+        def count_errors(self, rows, *given):
+            return super().count_errors(rows, *given) if len(rows) > 1000 else next(iter(()))
+
+    with pytest.raises(RuntimeError, match="StopIteration"):
+        simulate(LECTURE, Stops(), 5000, precision=0.5)
 
 
 def test_seed_keys_that_pad_alike_are_different_streams():

@@ -115,6 +115,12 @@ def test_two_folders_may_have_neighbours_of_one_name(write, neighbour, code):
     assert [share(law) for law in laws] == [0.1, 0.2, 0.3]
 
 
+@pytest.mark.parametrize("table", ["dict", "frozendict"])
+def test_a_table_of_laws_is_a_sweep(write, table):
+    laws = load(write(f"p = {table}({{0.1: flat(0.1), 0.2: flat(0.2)}})"))
+    assert [law.parameters for law in laws.values()] == [(("p", 0.1),), (("p", 0.2),)]
+
+
 def test_a_lazy_import_gives_what_a_plain_one_does(write):
     """Left lazy, P would come from whichever folder is found first, and a law would be missed."""
     code = f"lazy from near import P\n{ON_NORMAL}lambda x: 0 * x + (P if len(x) == 3 else 0))"

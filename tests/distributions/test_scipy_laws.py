@@ -15,7 +15,7 @@ from verify import Distribution, InputError, bayes_risk, catalogue, check, valid
 
 Z = stats.Normal()
 FAMILIES = dict(distcont)
-AWKWARD = ["arcsine", "dgamma", "levy_l", "pearson3", "vonmises_line", "wrapcauchy"]
+AWKWARD = ["arcsine", "dgamma", "geninvgauss", "levy_l", "pearson3", "vonmises_line", "wrapcauchy"]
 
 
 def cdf_risk(first, second, grid):

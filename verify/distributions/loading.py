@@ -77,7 +77,7 @@ def _names(target: str, folder: Path) -> dict[Distribution, str]:
     swept = {
         law: with_parameters(law, {variable: key})
         for variable, table in defined.items()
-        if isinstance(table, dict)
+        if isinstance(table, dict | frozendict)
         for key, law in table.items()
         if isinstance(key, Real) and isinstance(law, Distribution)
     }
@@ -94,9 +94,14 @@ def _run(path: Path) -> tuple[dict[str, Any], list[ModuleType]]:
     known, writes_bytecode = set(sys.modules), sys.dont_write_bytecode
     sys.path.insert(0, str(folder))
     sys.dont_write_bytecode = True  # bytecode is stale after two edits in one second
-    # A lazy import of theirs would run when another folder's module may have taken the name.
+
+    def may_wait(by: str | None, module: str, _: object) -> bool:
+        """Later on, another folder's module may have taken the name of a neighbour."""
+        theirs = by == _RUN_NAME or _is_neighbour(by or "", folder)
+        return not (theirs and _holds(folder, module.partition(".")[0]))
+
     stays_lazy = sys.get_lazy_imports_filter()
-    sys.set_lazy_imports_filter(lambda by, *_: by != _RUN_NAME and not _is_neighbour(by, folder))
+    sys.set_lazy_imports_filter(may_wait)
     importlib.invalidate_caches()
     try:
         with blame(str(path)):

@@ -6,12 +6,13 @@ Their samplers and quantiles can be slow, and some are wrong once they have a lo
 import re
 import warnings
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import stats
 
-from verify.base import InputError, stream
+from verify.base import Floats, InputError, stream
 from verify.distributions.densities import Affine, Density, Laplace, Logistic, Spherical, Uniform
 from verify.distributions.foreign import CheckedDensity
 from verify.distributions.univariate import Interpolated, LogDensity, Univariate, first_knots
@@ -57,13 +58,19 @@ def on_the_line(law: Any, name: str) -> Density:
     # Far out, and only there, SciPy warns that its integrals and series lose their digits.
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         centre, spread = _bulk(law)
-        density: LogDensity = CheckedDensity(name, law.logpdf)
+        density: LogDensity = CheckedDensity(name, partial(_within, support, law.logpdf))
         if _SLOW.search(name):
             density = Interpolated(density, support, centre, spread)
         found = Univariate(name, density, first_knots(support, centre, spread))
     if _is_users(family) and _overrides(family, "_rvs", "_ppf"):
         _compare_samplers(law, found, name)
     return found
+
+
+def _within(support: tuple[float, float], log_density: LogDensity, x: Floats) -> Floats:
+    """Outside the support, some of SciPy's formulas warn."""
+    nearest = x.clip(*support)
+    return np.where(nearest == x, log_density(nearest), -np.inf)
 
 
 def _bulk(law: Any) -> tuple[float, float]:

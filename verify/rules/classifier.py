@@ -3,7 +3,7 @@
 import copy
 import math
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from numbers import Real
@@ -90,8 +90,8 @@ def _seed_parts(part: Any, rng: Rng) -> None:
         if getattr(part, "random_state", 0) is None:
             part.random_state = int(rng.integers(2**32))
         part = getattr(part, "__dict__", {})
-    if isinstance(part, dict | list | tuple):
-        for inner in part.values() if isinstance(part, dict) else part:
+    if isinstance(part, Mapping | list | tuple):
+        for inner in part.values() if isinstance(part, Mapping) else part:
             _seed_parts(inner, rng)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from verify.base import Floats, Ints, Mapper, Rng, stream
+from verify.base import Floats, Ints, Mapper, Rng, in_turn, stream
 from verify.neighbours import votes
 from verify.neighbours.search import Index, require_work
 
@@ -38,7 +38,7 @@ class Sample:
     classes: int
     queries: Floats
     seed: int
-    mapper: Mapper = field(default=map, repr=False)  # for work on the blocks of `left_out`
+    mapper: Mapper = field(default=in_turn, repr=False)  # for work on the blocks of `left_out`
     _kept: dict[Hashable, tuple[int, Any]] = field(default_factory=dict, repr=False)
 
     @property

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from verify.base import Floats, Ints, Mapper, Rng
+from verify.base import Floats, Ints, Mapper, Rng, in_turn
 from verify.distributions.densities import log_sum
 from verify.distributions.labels import draw
 from verify.exact.limit_vote import log_rough_gap
@@ -57,7 +57,7 @@ def poll(
     members: int,
     rng: Rng,
     sampler: neighbourhoods.Sampler,
-    mapper: Mapper = map,
+    mapper: Mapper = in_turn,
 ) -> Poll | None:
     """About `members` members of one sample of n, or None if their neighbours cost too much."""
     k = rule.largest_k(n)

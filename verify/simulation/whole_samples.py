@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
-from verify.base import Floats, InputError, Ints, Mapper, Rng, stream
+from verify.base import Floats, InputError, Ints, Mapper, Rng, in_turn, stream
 from verify.distributions.distribution import Distribution
 from verify.distributions.user_code import blame
 from verify.exact.choice import Chooser
@@ -98,21 +98,22 @@ class Draws:
         """Threads take a point set each, or if only one fits, a block of its rows each."""
         at_once = _MOST_POINTS // self.sizes[-1]
         if pool and at_once > 1:
-            return partial(pool.map, buffersize=at_once - 1), map
-        return map, partial(pool.map, buffersize=16) if pool else map
+            return partial(pool.map, buffersize=at_once - 1), in_turn
+        return in_turn, partial(pool.map, buffersize=16) if pool else in_turn
 
     def _trials(self, number: int, mapper: Mapper) -> Iterator[Trial]:
         dist, rng = self.quadrature.dist, stream(self.seed, "direct", self.sizes[-1], number)
         x = dist.marginal.sample(self.sizes[-1], rng)
         labels, step = np.empty((len(x), self.labellings), np.uint8), _MOST_KEPT // dist.n_classes
 
-        def label(start: int, own: Rng) -> Floats | None:
+        def label(block: tuple[int, Rng]) -> Floats | None:
+            start, own = block
             posterior = dist.posterior(x[start : start + step])
             labels[start : start + step] = dist.draw_labels(posterior, self.labellings, own)
             return None if start else posterior
 
         starts = range(0, len(x), step)
-        posterior, *_ = mapper(label, starts, rng.spawn(len(starts)))
+        posterior, *_ = mapper(label, zip(starts, rng.spawn(len(starts)), strict=True))
         if self.chooser:
             (tests,) = self.chooser.choose(1, self.test_points, rng)
         else:

@@ -21,8 +21,8 @@ def variables_in(namespace: Mapping[str, Any]) -> dict[str, Distribution]:
     """The laws in a module's public variables, those in a list, tuple or dict included."""
     found = {name: value for name, value in namespace.items() if not name.startswith("_")}
     for name, value in list(found.items()):
-        if isinstance(value, list | tuple | dict):
-            items = value.items() if isinstance(value, dict) else enumerate(value)
+        if isinstance(value, list | tuple | dict | frozendict):
+            items = value.items() if isinstance(value, Mapping) else enumerate(value)
             found |= {f"{name}-{key}": law for key, law in items if isinstance(law, Distribution)}
     return {name: value for name, value in found.items() if isinstance(value, Distribution)}
 

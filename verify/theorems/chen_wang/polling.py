@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from verify.base import Mapper, stream
+from verify.base import Mapper, in_turn, stream
 from verify.distributions.densities import log_sum
 from verify.exact.limits import ExactTier, Limits
 from verify.rules.caps import Cap
@@ -69,7 +69,7 @@ def deciding_poll(
     far: Sequence[Bounds],
     limits: Limits,
     jumps: bool,
-    mapper: Mapper = map,
+    mapper: Mapper = in_turn,
 ) -> Polled | None:
     """On the first rung, in the plan's order, at which the exact tier foresees a clear answer."""
     plan = experiment.plan
@@ -108,7 +108,7 @@ def polled(
     members: int,
     limits: Limits,
     jumps: bool,
-    mapper: Mapper = map,
+    mapper: Mapper = in_turn,
 ) -> Polled | None:
     rule, rng = experiment.rule, stream(experiment.seed, "poll", n.bit_length())
     if not (found := poll(exact.finer, rule, n, members, rng, experiment.sampler, mapper)):
