@@ -57,9 +57,9 @@ def count_errors(rows: Ints, neighbours: Ints, labels: Ints, classes: int, coins
     _expect_shape("coins", coins, (len(neighbours), labels.shape[1]))
     # Taken first, the rows' own labels bring most of their neighbours' into the cache.
     owns, coins = labels.take(rows, axis=0), np.ascontiguousarray(coins, np.uint16)
-    right = _lane_totals(neighbours, labels, np.uint32)
-    _count_right(owns, neighbours, labels, coins, np.empty((classes, LANES), np.uint16), right)
-    return len(rows) - _by_labelling(right, labels).astype(np.int64)
+    wrong = _lane_totals(neighbours, labels, np.uint32)
+    _count_wrong(owns, neighbours, labels, coins, np.empty((classes, LANES), np.uint16), wrong)
+    return _by_labelling(wrong, labels).astype(np.int64)
 
 
 def vote_losses(neighbours: Ints, labels: Ints, losses: Floats) -> Floats:
@@ -186,25 +186,26 @@ def _look_up(losses: Floats, label: Any) -> Any:
 
 
 @kernel
-def _count_right(
-    owns: Ints, neighbours: Ints, labels: Ints, coins: Ints, votes: Ints, right: Ints
+def _count_wrong(
+    owns: Ints, neighbours: Ints, labels: Ints, coins: Ints, votes: Ints, wrong: Ints
 ) -> None:
     spare = np.zeros(LANES, np.uint16)
     k_max = neighbours.shape[1]
     for i in range(len(owns)):
-        for group in range(len(right)):
+        for group in range(len(wrong)):
             own, coin = _columns(owns, i, group, spare), _columns(coins, i, group, spare)
             _clear(votes)
             most = own_votes = toss = lanes(0, np.uint16)  # toss is coin * leaders, saturated
             for k in range(k_max):
                 label = _columns(labels, neighbours[i, k], group, spare)
                 count = _add_vote(votes, label)
-                toss = where((count == most) & (toss < COIN_SIDES), toss + coin, toss)
+                # No two masks are combined, since most CPUs would have to repack them.
+                toss = where(count == most, lesser(toss, COIN_SIDES) + coin, toss)
                 toss = where(count > most, coin, toss)
-                most = where(count > most, count, most)
-                own_votes = own_votes + (label == own)
+                most, own_votes = greater(count, most), own_votes + (label == own)
+                lost = where(own_votes == most, toss / COIN_SIDES, lanes(1, np.uint16))
                 at = (group * k_max + k) * LANES
-                store(right, at, load(right, at) + ((own_votes == most) & (toss < COIN_SIDES)))
+                store(wrong, at, load(wrong, at) + lost)
 
 
 @kernel
