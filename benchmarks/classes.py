@@ -36,3 +36,11 @@ def run(quick: bool) -> None:
         ("law", "d", "3 classes", "30 classes: times the CPU", "100 classes: times the CPU"),
         (row(kind, dim) for dim in ((2,) if quick else (2, 5)) for kind in (gaussians, softmax)),
     )
+    table(
+        "A `check` on 100 classes in the plane, at default effort",
+        ("law", "CPU time"),
+        (
+            (kind.__name__, show(seconds(partial(check, kind(100, 2)))))
+            for kind in (() if quick else (gaussians, softmax))
+        ),
+    )
