@@ -44,10 +44,11 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
         elif language == "console":
             command, *shown = text.splitlines()
             done = CliRunner().invoke(app, shlex.split(command)[2:])
-            assert done.stdout.splitlines()[0].split() == shown[0].split(), done.output
-            if page.name == "README.md":  # where a line breaks depends on the digits too
-                said = f"{without_numbers(done.stdout)} ..."
-                assert [line for line in shown if without_numbers(line) not in said] == []
+            assert done.stdout.splitlines()[0] == shown[0], done.output
+            if page.name == "README.md":
+                assert {*map(without_numbers, shown)} <= {
+                    *map(without_numbers, [*done.stdout.splitlines(), "..."])
+                }
         elif language == "sh" and page.name == "tutorial.md":
             for line in text.splitlines():
                 done = subprocess.run(shlex.split(line), capture_output=True, text=True)
